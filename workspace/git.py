@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from workspace import files, processes
+from workspace import files
 from workspace.errors import HarnessError
 from workspace.freshness import depends_on
 
@@ -25,13 +25,15 @@ def run(
     root: Path,
     *args: str,
     stdin: bytes = b"",
-    env: processes.Variables | None = None,
+    env: Mapping[str, str | None] | None = None,
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Git's whole output. Never raises: without git the exit code is 127, past `timeout` 124.
 
     Give a `timeout` to what uses the network. Git then has no terminal to ask for a password on.
     """
+    from workspace import processes
+
     try:
         process = processes.start(
             ["git", *args],
@@ -58,7 +60,7 @@ def require(
     root: Path,
     *args: str,
     stdin: bytes = b"",
-    env: processes.Variables | None = None,
+    env: Mapping[str, str | None] | None = None,
     timeout: float | None = None,
 ) -> bytes:
     """What git printed. Raises `GitError` where it failed."""

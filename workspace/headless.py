@@ -1,9 +1,16 @@
-"""How an agent is started with nobody watching. The clients supply this and the runner uses it."""
+"""How an agent is started with nobody watching. The clients supply this and the runner uses it.
 
+Each may edit, run the task's commands and call our tools, and gets nothing more from us. Its
+hooks stay on. The versions in which this was seen are those of the real-client suite.
+"""
+
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
+
+_PLAIN_WORDS = r"(?:[^\s(),*\"']+(?: +|$))*"
 
 
 class Task(NamedTuple):
@@ -12,6 +19,14 @@ class Task(NamedTuple):
     usage_file: Path  # for a client that reports its tokens only in a file
     args: Sequence[str] = ()  # the user's own
     max_cost: float | None = None  # in US dollars
+
+    @property
+    def plain_commands(self) -> list[str]:
+        """Those that a rule can name, as it cannot quote. `harness test` runs the others too."""
+        return [each for each in self.commands if re.fullmatch(_PLAIN_WORDS, each)]
+
+    def has_flag(self, *flags: str) -> bool:
+        return any(each.partition("=")[0] in flags for each in self.args)
 
 
 class Launch(NamedTuple):

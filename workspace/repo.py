@@ -14,7 +14,7 @@ from workspace.locks import locked
 
 WorkflowLayout = Literal["hidden", "root-legacy"]
 
-_BACKLOG_NAME = "feature_list.json"
+BACKLOG_NAME = "feature_list.json"  # where it lies tells the layout
 
 
 class Repo:
@@ -26,7 +26,7 @@ class Repo:
         self.harness_dir = self.root / ".harness"
         self._config = Fresh(self._load_config)
         self._had_config = False
-        self._has_root_backlog = Fresh(lambda: _is_backlog(self.root / _BACKLOG_NAME))
+        self._has_root_backlog = Fresh(lambda: _is_backlog(self.root / BACKLOG_NAME))
 
     def config(self) -> Config:
         """The config as it is on disk now. Raises `FileError` while it is broken."""
@@ -71,7 +71,7 @@ class Repo:
     @property
     def workflow_layout(self) -> WorkflowLayout:
         """Early versions of arufheim-harness kept the backlog at the root."""
-        moved = any(files.exists(self.harness_dir / name) for name in (_BACKLOG_NAME, "features"))
+        moved = any(files.exists(self.harness_dir / name) for name in (BACKLOG_NAME, "features"))
         hidden = moved or not self._has_root_backlog.get()
         return "hidden" if hidden else "root-legacy"
 

@@ -6,19 +6,20 @@ from typing import Any
 
 from workspace.errors import ContentError
 from workspace.json_text import MAX_NESTING
+from workspace.patterns import deferred
 
 ONE_LINE_STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*+'"""
 NAME = rf"[\w-]++|{ONE_LINE_STRING}"
 TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 
-_TOO_MANY_DOTS = re.compile(
+_TOO_MANY_DOTS = deferred(
     rf"(?:^|[{{,])[ \t\[]*+(?:(?:{NAME})[ \t]*+\.[ \t]*+){{{MAX_NESTING + 1}}}", re.MULTILINE
 )
 
 
 def loads(text: str) -> dict[str, Any]:
     """`tomllib.loads`, refusing first the long dotted keys that take it quadratic time."""
-    if _TOO_MANY_DOTS.search(text):
+    if text.count(".") > MAX_NESTING and _TOO_MANY_DOTS.search(text):
         raise ContentError(TOO_DEEP)
     try:
         return tomllib.loads(text)

@@ -15,8 +15,8 @@ from workflow import text
 from workflow.actions.update import GateError, update_feature
 from workflow.backlog.feature import goal, is_sdd
 from workflow.gates.approval import approval_of
-from workflow.gates.run_tests import start_problem
 from workflow.gates.spec import spec_of
+from workflow.gates.toolchain import start_problem
 from workflow.loop.reducer import BUDGET_STOPS
 from workspace import git, processes
 from workspace.errors import HarnessError, describe_os_error

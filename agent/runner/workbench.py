@@ -19,8 +19,8 @@ from agent.runner.state import Failure, Left, State
 from agent.runner.worktree import Worktree
 from workflow import text
 from workflow.backlog.paths import Places
-from workflow.gates.run_tests import project_variables
 from workflow.gates.spec import spec_folder
+from workflow.gates.toolchain import project_variables
 from workspace import processes
 from workspace.config.load import CONFIG_NAME
 from workspace.headless import Reply

@@ -1,9 +1,9 @@
 """Claude Code, and Claude Desktop."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import Any
 
-from desired_state.clients import hook_protocols
 from desired_state.clients.dialects import (
     MCP_JSON,
     STRICT_JSON,
@@ -11,16 +11,29 @@ from desired_state.clients.dialects import (
     Dialect,
     entry_schema,
 )
-from desired_state.clients.headless import ClaudeHeadless
+from desired_state.clients.hook_protocols import (
+    TIMEOUT_SECONDS,
+    USUAL_EVENTS,
+    USUAL_WIRE,
+    HookProtocol,
+    in_groups,
+    switched_off,
+)
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present, with_imports
 from desired_state.clients.model import (
+    ENTRY_NAME,
     Client,
     Host,
     InstructionBlock,
     PromptFiles,
     UserFolders,
 )
-from desired_state.clients.read_rules import RuleList, Surroundings, claude_rules
+from desired_state.clients.read_rules import (
+    RuleList,
+    Surroundings,
+    permission_lists,
+    system_folder,
+)
 from desired_state.clients.repo_files import RepoFiles
 from desired_state.clients.settings import (
     allow_list,
@@ -29,7 +42,8 @@ from desired_state.clients.settings import (
 )
 from desired_state.content import forms
 from resources.model import Resource
-from workspace import json_text
+from workspace import files, git, json_text
+from workspace.headless import Headless, Launch, Reply, Task
 
 _SETTINGS = ".claude/settings.json"
 _TEAM_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
@@ -78,10 +92,85 @@ _DESKTOP = Host(
 )
 
 
+def _hook_obstacle(around: Surroundings) -> str | None:
+    user = around.user.named_by("CLAUDE_CONFIG_DIR", around.user.home / ".claude")
+    own = [around.root / ".claude" / name for name in ("settings.local.json", "settings.json")]
+    return switched_off([*own, Path(user, "settings.json")], ("disableAllHooks",), True)
+
+
+_GATES = HookProtocol(
+    {
+        **USUAL_WIRE,
+        "edit_tools": ["Write", "Edit", "MultiEdit", "NotebookEdit"],
+        "path_keys": ["file_path", "notebook_path", "path"],
+        "project_variable": "CLAUDE_PROJECT_DIR",  # Its hooks follow the agent's `cd`.
+    },
+    USUAL_EVENTS,
+    in_groups(".claude/settings.json", TIMEOUT_SECONDS),
+    "Start `claude` at the repo's root; in a subfolder it runs none of them.",
+    _hook_obstacle,
+)
+
+
+class _Headless(Headless):
+    reach = (
+        "It edits the worktree. Where Claude Code's sandbox is available, its shell runs anything "
+        "in that; elsewhere only the tests, harness, and commands that read or move files."
+    )
+    trust = "the worktree's hooks and MCP servers, as `claude -p` always does"
+    reports_cost = True
+
+    def launch(self, task: Task) -> Launch:
+        allowed = [f"mcp__{ENTRY_NAME}", *(f"Bash({each}:*)" for each in task.plain_commands)]
+        sandbox = {"enabled": True, "failIfUnavailable": False}
+        budget = () if task.max_cost is None else ("--max-budget-usd", f"{task.max_cost:.6f}")
+        return Launch(
+            [
+                *("claude", "-p", "--output-format", "stream-json", "--verbose"),
+                *("--allowedTools", ",".join(allowed), "--permission-mode", "acceptEdits"),
+                *("--settings", json_text.compact({"sandbox": sandbox}), *budget, *task.args),
+            ]
+        )
+
+    def read(self, event: dict[str, Any], reply: Reply) -> None:
+        if event.get("type", "result") != "result":
+            return
+        reply.text = str(event.get("result") or "")
+        reply.out_of_budget = event.get("terminal_reason") == "budget_exhausted"
+        # An error of the API has the subtype `success`. The others are limits of this one start.
+        if event.get("is_error") and event.get("subtype", "success") == "success":
+            reply.error = reply.text or "its API failed"
+        if "total_cost_usd" in event:
+            reply.cost = float(event["total_cost_usd"])
+        usage = event["usage"]
+        cached = (usage.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
+        reply.count(usage["input_tokens"] + sum(cached), usage["output_tokens"])
+
+
+def _read_rules(around: Surroundings) -> Iterator[RuleList]:
+    """`Read(...)` under `permissions.deny` and `.ask`. No `allow` undoes either."""
+    managed = system_folder("claude-code", "ClaudeCode", "ProgramFiles")
+    drop_ins = managed / "managed-settings.d"
+    user = around.user_folder("CLAUDE_CONFIG_DIR", ".claude")
+    # With each file, the folders from which a pattern with one leading slash may start.
+    settings = {user / "settings.json": [user], managed / "managed-settings.json": [managed]}
+    for name in files.list_names(drop_ins):
+        if name.endswith(".json"):
+            settings[drop_ins / name] = [managed]
+    for folder in around.project_folders:
+        for name in ("settings.json", "settings.local.json"):
+            settings.setdefault(folder / ".claude" / name, []).extend([folder, around.start])
+    if checkout := git.find_checkout(around.root):  # A worktree shares the main checkout's.
+        local = checkout.common_dir.parent / ".claude/settings.local.json"
+        settings.setdefault(local, [around.top, around.start])
+    for path, anchors in settings.items():
+        yield from permission_lists(around, path, anchors)
+
+
 class Claude(Client):
     name = "claude"
-    headless = ClaudeHeadless()
-    hooks = hook_protocols.CLAUDE
+    headless = _Headless()
+    hooks = _GATES
     hosts = (_CODE, _DESKTOP)
     settings_paths = (_SETTINGS, ".claude/settings.local.json", ".claude/settings*.json")
     prompts = PromptFiles(
@@ -131,7 +220,7 @@ class Claude(Client):
             yield (folders.home / ".config/claude/claude_desktop_config.json").as_posix()
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
-        return claude_rules(around)
+        return _read_rules(around)
 
     def start_hook(self) -> Iterable[Resource]:
         return [nested_start_hook(self.name, _SETTINGS)]

@@ -1,8 +1,11 @@
 """Codex."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
-from desired_state.clients import hook_protocols
 from desired_state.clients.dialects import (
     REFERENCE,
     TEXT_MAP,
@@ -13,16 +16,34 @@ from desired_state.clients.dialects import (
     plain_entry,
     transport,
 )
-from desired_state.clients.headless import CodexHeadless
+from desired_state.clients.hook_protocols import (
+    TIMEOUT_SECONDS,
+    USUAL_EVENTS,
+    USUAL_WIRE,
+    HookProtocol,
+    gate_command,
+    in_groups,
+    setting_at,
+)
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present
 from desired_state.clients.model import (
+    ENTRY_NAME,
     SHARED_SKILL,
     Client,
     Host,
     InstructionBlock,
     PromptFiles,
 )
-from desired_state.clients.read_rules import RuleList, Surroundings, codex_rules
+from desired_state.clients.read_rules import (
+    Effect,
+    RuleList,
+    Surroundings,
+    gitignore_rules,
+    read_settings,
+    system_folder,
+    table,
+    texts,
+)
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
     nested_context,
@@ -30,9 +51,11 @@ from desired_state.clients.settings import (
     setting,
 )
 from desired_state.content import forms
+from resources.kinds.entry import item_name
 from resources.model import Address, Claim, Policy, Resource
-from workspace import json_text
+from workspace import git, json_text
 from workspace.config.model import McpServer
+from workspace.headless import Headless, Launch, Reply, Task
 
 _HOOKS = ".codex/hooks.json"
 _CONFIG = ".codex/config.toml"
@@ -113,10 +136,132 @@ _HOST = Host(
 )
 
 
+def _hook_obstacle(around: Surroundings) -> str | None:
+    """It keeps its trust by the hook's position, and in a worktree by the main checkout's file."""
+    checkout, root = git.find_checkout(around.root), around.root
+    if checkout and checkout.git_dir != checkout.common_dir:
+        root = checkout.common_dir.parent / root.relative_to(checkout.top)
+    config = Path(around.user.named_by("CODEX_HOME", around.user.home / ".codex"), "config.toml")
+    states, path, skipped = setting_at(config, "hooks", "state"), root / _HOOKS, []
+    for event, name in USUAL_EVENTS.items():
+        groups = setting_at(path, "hooks", name)
+        commands = list(map(item_name, groups)) if isinstance(groups, list) else []
+        if gate_command("codex", event) not in commands:
+            return f"It reads {path}, which lacks them: run `harness repair` there."
+        snake = "".join(f"_{c.lower()}" if c.isupper() else c for c in name)[1:]
+        key = f"{path}:{snake}:{commands.index(gate_command('codex', event))}:0"
+        state = states.get(key) if isinstance(states, dict) else None
+        if not (isinstance(state, dict) and "trusted_hash" in state and state.get("enabled", True)):
+            skipped.append(name)
+    advice = f"It skips a hook until you trust it: under `/hooks`, trust {', '.join(skipped)}."
+    return advice if skipped else None
+
+
+_GATES = HookProtocol(
+    {**USUAL_WIRE, "edit_tools": ["apply_patch"], "patch_keys": ["command"]},
+    USUAL_EVENTS,
+    in_groups(_HOOKS, TIMEOUT_SECONDS),
+    "Start `codex` here, trust the folder, and look under `/hooks`.",
+    _hook_obstacle,
+)
+
+
+class _Headless(Headless):
+    reach = (
+        "Its shell runs anything in Codex's sandbox, which reads all your files, writes only to "
+        "the worktree and temporary folders, and has no network."
+    )
+    trust = "the worktree's .codex/ settings, and the repo's hooks"
+
+    def launch(self, task: Task) -> Launch:
+        import tomlkit
+
+        # `--trust` would be saved. A dotted key cannot hold a path, so this is a table.
+        folder = tomlkit.string(str(task.folder)).as_string()
+        settings = (
+            f'projects={{{folder}={{trust_level="trusted"}}}}',
+            "allow_login_shell=false",  # A login shell would reset PATH, and lose harness.
+            f'mcp_servers.{ENTRY_NAME}.command="harness"',
+            f'mcp_servers.{ENTRY_NAME}.args=["mcp"]',
+            f'mcp_servers.{ENTRY_NAME}.default_tools_approval_mode="approve"',
+        )
+        # It refuses a second word on the sandbox.
+        own_sandbox = any(re.match(r"-s|--sandbox|--yolo|.*-and-sandbox", a) for a in task.args)
+        return Launch(
+            [
+                *("codex", "exec", "--json", "--dangerously-bypass-hook-trust"),
+                *(() if own_sandbox else ("--sandbox", "workspace-write")),
+                *(word for setting in settings for word in ("-c", setting)),
+                *task.args,
+                "-",
+            ]
+        )
+
+    def read(self, event: dict[str, Any], reply: Reply) -> None:
+        if event["type"] == "item.completed" and event["item"]["type"] == "agent_message":
+            reply.text = str(event["item"]["text"])
+        elif event["type"] == "turn.completed":
+            reply.count(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
+        elif event["type"] == "turn.failed":
+            reply.error = str(event["error"]["message"])
+
+
+def _read_rules(around: Surroundings) -> Iterator[RuleList]:
+    """The filesystem of the permission profile in use, and an administrator's `deny_read`."""
+    system = system_folder("codex", None, "ProgramData", "OpenAI/Codex")
+    folders = [system, around.user_folder("CODEX_HOME", ".codex")]
+    folders += [folder / ".codex" for folder in around.project_folders]
+    configs = {path: read_settings(path) for path in (folder / "config.toml" for folder in folders)}
+
+    def last(*keys: str) -> list[str]:
+        values = (table(config, *keys[:-1]).get(keys[-1]) for config in configs.values())
+        return [text for value in values for text in texts(value)][-1:]
+
+    profiles = last("default_permissions")
+    while profiles and (parent := last("permissions", profiles[0], "extends")):
+        if parent[0] in profiles:
+            break
+        profiles = parent + profiles
+    entries = [
+        (pattern, access, source)
+        for profile in profiles
+        for source, config in configs.items()
+        for pattern, access in _filesystem_entries(
+            table(config, "permissions", profile, "filesystem")
+        )
+    ]
+    # The longer path wins, and a glob over any path.
+    entries.sort(key=lambda entry: ("*" in entry[0], len(_absolute(around, entry[0]))))
+    yield [rule for entry in entries for rule in _access_rules(around, *entry)]
+    source = system / "requirements.toml"
+    denied = texts(table(read_settings(source), "permissions", "filesystem").get("deny_read"))
+    yield [rule for pattern in denied for rule in _access_rules(around, pattern, "deny", source)]
+
+
+def _filesystem_entries(filesystem: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for base, value in filesystem.items():
+        start = {":workspace_roots": ".", ":project_roots": ".", ":root": "/"}.get(base, base)
+        for below, access in value.items() if isinstance(value, dict) else [(".", value)]:
+            if isinstance(access, str) and not start.startswith(":"):
+                yield Path(start, below).as_posix(), access
+
+
+def _absolute(around: Surroundings, pattern: str) -> str:
+    return os.path.join(around.start, os.path.expanduser(pattern)).removesuffix(".")
+
+
+def _access_rules(around: Surroundings, pattern: str, access: str, source: Path) -> RuleList:
+    effect: Effect = "deny" if access in ("deny", "none") else "allow"
+    path = Path(os.path.expanduser(pattern))
+    bases = [Path(path.anchor)] if path.anchor else [around.root, around.start]
+    line = "/".join(path.parts[bool(path.anchor) :]) or "**"
+    return gitignore_rules(effect, pattern, source, f"/{line}", bases)
+
+
 class Codex(Client):
     name = "codex"
-    headless = CodexHeadless()
-    hooks = hook_protocols.CODEX
+    headless = _Headless()
+    hooks = _GATES
     hosts = (_HOST,)
     settings_paths = (_HOOKS,)
     prompts = PromptFiles(
@@ -181,7 +326,7 @@ class Codex(Client):
         return [setting(entry, (), grace, Policy.DEFAULT), entry]
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
-        return codex_rules(around)
+        return _read_rules(around)
 
     def start_hook(self) -> Iterable[Resource]:
         return [nested_start_hook(self.name, _HOOKS)]

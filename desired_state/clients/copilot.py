@@ -1,16 +1,30 @@
 """GitHub Copilot: its CLI, and VS Code."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from desired_state.clients import hook_protocols
 from desired_state.clients.dialects import (
     EDITOR,
     MCP_JSON,
     STRICT_JSON,
 )
-from desired_state.clients.headless import CopilotHeadless
+from desired_state.clients.hook_protocols import (
+    BLOCK,
+    BRIEF,
+    DENY,
+    TIMEOUT_SECONDS,
+    USUAL_EVENTS,
+    USUAL_WIRE,
+    WORDS,
+    HookProtocol,
+    answer_templates,
+    gate_code,
+    gate_command,
+    nested_answer,
+)
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present, with_imports
 from desired_state.clients.model import (
+    ENTRY_NAME,
     SHARED_SKILL,
     Client,
     Host,
@@ -24,9 +38,11 @@ from desired_state.clients.settings import (
 )
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
-from resources.model import Resource
+from desired_state.graph import file
+from resources.model import Policy, Resource
 from workspace import json_text
 from workspace.conditions import Condition
+from workspace.headless import Headless, Launch, Reply, Task
 
 _CLI = Host(
     id="copilot-cli",
@@ -60,10 +76,92 @@ _VSCODE = Host(
 )
 
 
+def _gate_file(client: str, protocol: HookProtocol) -> Iterator[Resource]:
+    """With no matcher, which VS Code ignores. These event names suit it and the CLI."""
+    hooks = {
+        name: [
+            {
+                "type": "command",
+                "command": gate_command(client, event),
+                "timeoutSec": TIMEOUT_SECONDS,
+            }
+        ]
+        for event, name in protocol.events.items()
+    }
+    text, path = json_text.pretty({"version": 1, "hooks": hooks}), ".github/hooks/harness.json"
+    yield file(path, text, Policy.ENFORCED, gate_code(client), clients=(client,))
+
+
+_CONTEXT = {"additionalContext": WORDS}
+
+
+# The CLI reads the flat form of an answer, and VS Code the nested one.
+_GATES = HookProtocol(
+    {
+        **USUAL_WIRE,
+        # A subagent has a session of its own, and stops before the work is over.
+        "conversation_keys": ["parent_agent_id", "session_id", "sessionId"],
+        "no_stop": {"parent_agent_id": "."},
+        "tool_keys": ["tool_name", "toolName"],
+        "argument_keys": ["tool_input", "toolArgs"],
+        "edit_tools": [
+            *("Write", "Edit", "create", "edit", "apply_patch"),
+            *("editFiles", "createFile", "create_file", "insert_edit_into_file"),
+            *("replace_string_in_file", "multi_replace_string_in_file", "edit_notebook_file"),
+        ],
+        "own_write_tool": "harness-write_file",
+        "path_keys": ["path", "filePath", "files"],
+        "patch_keys": ["input", "patch"],
+        "answers": answer_templates(
+            start=_CONTEXT | BRIEF,
+            edit=DENY | nested_answer("PreToolUse", **DENY),
+            stop=BLOCK | nested_answer("Stop", **BLOCK),
+        ),
+        "late_brief": answer_templates(edit=_CONTEXT | nested_answer("PreToolUse", **_CONTEXT)),
+        "guest": {"host": "claude", "key": "timestamp", "variable": "COPILOT_CLI"},
+    },
+    {**USUAL_EVENTS, "compact": "PreCompact"},
+    _gate_file,
+    "Start `copilot` here, or open the folder in VS Code, and trust the folder.",
+)
+
+
+class _Headless(Headless):
+    reach = (
+        "It edits the worktree and the temporary folder, and its shell runs only harness, with "
+        "`harness test`, and commands that read. Its sandbox is as your settings have it."
+    )
+    trust = "the worktree, with its hooks and MCP servers"
+
+    def launch(self, task: Task) -> Launch:
+        # Its rules know only a program's name, and git's subcommands. To allow `sh check.sh` would
+        # be to allow all of `sh`, so the tests are left to `harness test`.
+        stems = ["harness", *(each for each in task.plain_commands if each.startswith("git "))]
+        allowed = ["write", ENTRY_NAME, *(f"shell({each}:*)" for each in stems)]
+        return Launch(
+            [
+                *("copilot", "--output-format", "json", "--trust-folder", "--no-ask-user"),
+                "--disable-builtin-mcps",  # They act on GitHub, under the user's login.
+                f"--usage-output-file={task.usage_file}",
+                *(f"--allow-tool={each}" for each in allowed),
+                *task.args,
+            ]
+        )
+
+    def read(self, event: dict[str, Any], reply: Reply) -> None:
+        if "type" not in event:
+            for model in event["modelMetrics"].values():
+                reply.count(model["usage"]["inputTokens"], model["usage"]["outputTokens"])
+        elif event["type"] == "assistant.message":
+            reply.text, reply.error = str(event["data"]["content"]), None
+        elif event["type"] == "session.error":
+            reply.error = str(event["data"]["message"])
+
+
 class Copilot(Client):
     name = "copilot"
-    headless = CopilotHeadless()
-    hooks = hook_protocols.COPILOT
+    headless = _Headless()
+    hooks = _GATES
     hosts = (_CLI, _VSCODE)
     settings_paths = (".github/hooks", ".github/mcp.json", ".vscode/settings.json")
     prompts = PromptFiles(
@@ -113,8 +211,8 @@ class Copilot(Client):
     def loaded_instructions(self, read: Read) -> list[Loaded]:
         """Copilot CLI 1.0 loads a file again where another imports it."""
         loaded = []
-        for file in present(read, self.instruction_files):
-            loaded += [file] if file.path == "GEMINI.md" else with_imports(read, [file])
+        for each in present(read, self.instruction_files):
+            loaded += [each] if each.path == "GEMINI.md" else with_imports(read, [each])
         return loaded
 
     def binding_obstacle(self, read: Read) -> tuple[str, str] | None:

@@ -1,10 +1,21 @@
 """Cursor. All of this rests on its documentation."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from desired_state.clients import hook_protocols
 from desired_state.clients.dialects import (
     EDITOR,
+)
+from desired_state.clients.hook_protocols import (
+    TIMEOUT_SECONDS,
+    USUAL_WIRE,
+    WORDS,
+    HookProtocol,
+    answer_templates,
+    edit_matcher,
+    gate_code,
+    gate_command,
+    listed_gate,
 )
 from desired_state.clients.loading import SHARED_INSTRUCTIONS
 from desired_state.clients.model import (
@@ -13,7 +24,12 @@ from desired_state.clients.model import (
     Host,
     PromptFiles,
 )
-from desired_state.clients.read_rules import RuleList, Surroundings, cursor_rules
+from desired_state.clients.read_rules import (
+    RuleList,
+    Surroundings,
+    ignore_file,
+    permission_lists,
+)
 from desired_state.clients.settings import (
     hook_command,
     hook_setting,
@@ -21,7 +37,7 @@ from desired_state.clients.settings import (
 )
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
-from resources.model import Address, Resource
+from resources.model import Address, Claim, Policy, Resource
 from workspace import json_text
 
 _HOOKS = ".cursor/hooks.json"
@@ -43,9 +59,49 @@ _HOST = Host(
 )
 
 
+def _gate_entries(client: str, protocol: HookProtocol) -> Iterator[Resource]:
+    path = ".cursor/hooks.json"
+    version = Address(path, "json_entry"), {"version": 1}, Policy.DEFAULT
+    yield Resource(*version, gate_code(client), Claim.SHARE, clients=(client,))
+    for event, name in protocol.events.items():
+        matcher = {"matcher": edit_matcher(protocol.wire)} if event == "edit" else {}
+        hook = {"command": gate_command(client, event), **matcher, "timeout": TIMEOUT_SECONDS}
+        yield listed_gate(client, path, name, hook)
+
+
+_GATES = HookProtocol(
+    {
+        **USUAL_WIRE,
+        "conversation_keys": ["conversation_id", "session_id"],
+        "edit_tools": ["Write", "Delete"],
+        "own_write_tool": "MCP:write_file",
+        "no_stop": {"status": "aborted|error"},
+        "answers": answer_templates(
+            start={"additional_context": WORDS},
+            edit={"permission": "deny", "agent_message": WORDS, "user_message": WORDS},
+            stop={"followup_message": WORDS},
+        ),
+        "silence": "{}",  # It may take what is not JSON for a denial.
+        "guest": {"host": "claude", "key": "cursor_version"},
+    },
+    {"start": "sessionStart", "prompt": "beforeSubmitPrompt", "edit": "preToolUse", "stop": "stop"},
+    _gate_entries,
+    "Open the folder and trust it. If you start Cursor from the desktop, check its PATH.",
+)
+
+
+def _read_rules(around: Surroundings) -> Iterator[RuleList]:
+    """`.cursorignore`, and the CLI's `Read(...)`, in which one leading slash is absolute."""
+    user = around.user_folder("CURSOR_CONFIG_DIR", ".cursor") / "cli-config.json"
+    yield from permission_lists(around, user, [Path(around.root.anchor)])
+    for folder in around.project_folders:
+        yield from permission_lists(around, folder / ".cursor/cli.json", [Path(folder.anchor)])
+        yield ignore_file(folder / ".cursorignore", folder)
+
+
 class Cursor(Client):
     name = "cursor"
-    hooks = hook_protocols.CURSOR
+    hooks = _GATES
     hosts = (_HOST,)
     settings_paths = (_HOOKS,)
     instruction_files = (SHARED_INSTRUCTIONS, "CLAUDE.md")
@@ -85,7 +141,7 @@ class Cursor(Client):
     )
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
-        return cursor_rules(around)
+        return _read_rules(around)
 
     def start_hook(self) -> Iterator[Resource]:
         yield hook_setting(self.name, Address(_HOOKS, "json_entry"), {"version": 1})

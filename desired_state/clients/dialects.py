@@ -25,7 +25,7 @@ def command_and_args(command: Sequence[str]) -> Entry:
     return {"command": command[0], "args": list(command[1:])}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Dialect:
     name: str
     schema: Mapping[str, Any]  # what a whole entry must satisfy, with the fields that a user added

@@ -1,8 +1,12 @@
 """Gemini CLI."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from desired_state.clients import hook_protocols
 from desired_state.clients.dialects import (
     TEXT,
     TEXT_MAP,
@@ -13,16 +17,41 @@ from desired_state.clients.dialects import (
     plain_entry,
     transport,
 )
-from desired_state.clients.headless import GeminiHeadless
+from desired_state.clients.hook_protocols import (
+    BLOCK,
+    BRIEF,
+    TIMEOUT_SECONDS,
+    USUAL_WIRE,
+    WORDS,
+    HookProtocol,
+    answer_templates,
+    in_groups,
+    nested_answer,
+    switched_off,
+)
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present, with_imports
 from desired_state.clients.model import (
+    ENTRY_NAME,
     SHARED_SKILL,
     Client,
     Host,
     InstructionBlock,
     PromptFiles,
 )
-from desired_state.clients.read_rules import RuleList, Surroundings, gemini_rules
+from desired_state.clients.read_rules import (
+    EFFECTS,
+    Effect,
+    ReadRule,
+    RuleList,
+    Surroundings,
+    ignore_file,
+    path_prefix,
+    read_settings,
+    system_folder,
+    table,
+    tables,
+    texts,
+)
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
     allow_list,
@@ -32,8 +61,10 @@ from desired_state.clients.settings import (
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from resources.model import Resource
-from workspace import json_text
+from workspace import files, git, json_text
 from workspace.config.model import McpServer
+from workspace.errors import FileError
+from workspace.headless import Headless, Launch, Reply, Task
 
 _SETTINGS = ".gemini/settings.json"
 
@@ -67,10 +98,129 @@ _HOST = Host(
 )
 
 
+def _hook_obstacle(around: Surroundings) -> str | None:
+    paths = [Path(folder, ".gemini/settings.json") for folder in (around.root, around.user.home)]
+    return switched_off(paths, ("hooksConfig", "enabled"), False)
+
+
+_GATES = HookProtocol(
+    {
+        **USUAL_WIRE,
+        "edit_tools": ["write_file", "replace"],
+        "own_write_tool": "mcp_harness_write_file",
+        "answers": answer_templates(start=BRIEF, edit=BLOCK, stop=BLOCK),
+        "late_brief": answer_templates(
+            prompt=nested_answer("BeforeAgent", additionalContext=WORDS)
+        ),
+    },
+    {
+        "start": "SessionStart",
+        "prompt": "BeforeAgent",
+        "edit": "BeforeTool",
+        "stop": "AfterAgent",
+        "compact": "PreCompress",  # Before it decides whether to, so most prompts get a brief.
+    },
+    in_groups(".gemini/settings.json", TIMEOUT_SECONDS * 1000),
+    "Start `gemini` at the repo's root and trust the folder.",
+    _hook_obstacle,
+)
+
+
+_AUTO_EDIT = ("--approval-mode", "auto_edit")
+
+
+class _Headless(Headless):
+    reach = (
+        "It edits the worktree, and its shell runs only the tests, harness and git's reading "
+        "commands. Its sandbox needs a container that holds harness, so it is off."
+    )
+    trust = "the worktree, with its hooks and MCP servers"
+
+    def launch(self, task: Task) -> Launch:
+        allowed = [
+            f"mcp_{ENTRY_NAME}_*",
+            *(f"run_shell_command({each})" for each in task.plain_commands),
+        ]
+        return Launch(
+            [
+                *("gemini", "--output-format", "stream-json"),
+                *(() if task.has_flag("--approval-mode", "--yolo", "-y") else _AUTO_EDIT),
+                *("--allowed-tools", ",".join(allowed), *task.args),
+            ],
+            {"GEMINI_CLI_TRUST_WORKSPACE": "true"},  # `--skip-trust` runs without hooks.
+        )
+
+    def read(self, event: dict[str, Any], reply: Reply) -> None:
+        if event["type"] == "tool_use":
+            reply.text = ""
+        elif event["type"] == "message" and event["role"] == "assistant":
+            reply.text += event["content"]
+        elif event["type"] == "result":
+            error = event.get("error")
+            if error and error.get("type") != "FatalTurnLimitedError":
+                reply.error = str(error["message"])
+            reply.count(event["stats"]["input_tokens"], event["stats"]["output_tokens"])
+
+
+def _read_rules(around: Surroundings) -> Iterator[RuleList]:
+    """Its `read_file` refuses what an ignore file names, and what a policy does not allow."""
+    user = Path(around.user.named_by("GEMINI_CLI_HOME", around.user.home)) / ".gemini"
+    system = system_folder("gemini-cli", "GeminiCli", "ProgramData")
+    filtering: dict[str, Any] = {}
+    for folder in (user, *(each / ".gemini" for each in around.project_folders), system):
+        source = folder / "settings.json"
+        settings = read_settings(source)
+        filtering |= table(settings, "context", "fileFiltering")
+        if {"read_file", "ReadFileTool"} & set(texts(table(settings, "tools").get("exclude"))):
+            yield [ReadRule("deny", "tools.exclude", str(source), lambda _: True)]
+    names = texts(filtering.get("customIgnoreFilePaths"))
+    if filtering.get("respectGeminiIgnore") is not False:
+        names.append(".geminiignore")
+    for folder in around.project_folders:
+        yield from (ignore_file(folder / name, folder) for name in names)
+    if filtering.get("respectGitIgnore") is not False:
+        is_ignored = partial(_git_ignores, around.root)
+        yield [ReadRule("deny", "respectGitIgnore", "Gemini CLI's settings", is_ignored, None)]
+    yield [*_policies(around, user), *_policies(around, system)]
+
+
+def _git_ignores(root: Path, path: str) -> bool:
+    return bool(git.ignored(root, [path]))
+
+
+def _policies(around: Surroundings, folder: Path) -> RuleList:
+    effects: dict[str, Effect] = {"allow": "allow", "ask_user": "ask", "deny": "deny"}
+    ranked = []
+    for name in files.list_names(folder / "policies"):
+        source = folder / "policies" / name
+        for rule in tables(read_settings(source).get("rule")) if name.endswith(".toml") else ():
+            effect = effects.get(str(rule.get("decision")))
+            is_for_reading = {"read_file", "*"} & set(texts(rule.get("toolName")))
+            is_conditional = any(key in rule for key in ("modes", "subagent", "toolAnnotations"))
+            if not effect or not is_for_reading or "mcpName" in rule:
+                continue
+            if effect == "allow" and is_conditional:
+                continue
+            pattern = str(rule.get("argsPattern", ""))
+            try:
+                covers = partial(_matches_call, re.compile(pattern), path_prefix(around.start))
+            except re.error as error:
+                raise FileError(source, "has an argsPattern that harness cannot read") from error
+            priority = rule["priority"] if isinstance(rule.get("priority"), int) else 0
+            read_rule = ReadRule(effect, pattern or "read_file", str(source), covers)
+            ranked.append(((priority, EFFECTS.index(effect)), read_rule))
+    return [rule for _, rule in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _matches_call(pattern: re.Pattern[str], prefix: str, path: str) -> bool:
+    names = (path, path.removeprefix(prefix))
+    return any(pattern.search(f'{{"file_path":{json.dumps(name)}}}') for name in names)
+
+
 class Gemini(Client):
     name = "gemini"
-    headless = GeminiHeadless()
-    hooks = hook_protocols.GEMINI
+    headless = _Headless()
+    hooks = _GATES
     hosts = (_HOST,)
     settings_paths = ()
     prompts = PromptFiles(
@@ -82,7 +232,7 @@ class Gemini(Client):
         arguments="{{args}}",
     )
     content = forms.ContentForms(
-        rules=forms.RulesImported("GEMINI.md", index=".gemini/rules.md"),
+        rules=forms.RulesImported("GEMINI.md", index_file=".gemini/rules.md"),
         skills=forms.SkillFolders(),
         commands=forms.CommandFiles(
             ".gemini/commands/{}.toml",
@@ -118,7 +268,7 @@ class Gemini(Client):
         return [allow_list(entry, entry.address.path, ("tools", "allowed"), "mcp_{}_{}")]
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
-        return gemini_rules(around)
+        return _read_rules(around)
 
     def start_hook(self) -> Iterable[Resource]:
         return [nested_start_hook(self.name, _SETTINGS)]

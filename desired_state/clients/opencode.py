@@ -1,9 +1,9 @@
 """OpenCode 1 and 2. They read the same files, so what is written suits both."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from desired_state import prose
-from desired_state.clients import hook_protocols
 from desired_state.clients.dialects import (
     TEXT_MAP,
     TEXTS,
@@ -14,7 +14,14 @@ from desired_state.clients.dialects import (
     plain_entry,
     with_references_as,
 )
-from desired_state.clients.headless import OpenCodeHeadless
+from desired_state.clients.hook_protocols import (
+    USUAL_WIRE,
+    WORDS,
+    HookProtocol,
+    answer_templates,
+    edit_matcher,
+    gate_code,
+)
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present
 from desired_state.clients.model import (
     ENTRY_NAME,
@@ -23,8 +30,16 @@ from desired_state.clients.model import (
     Host,
     PromptFiles,
 )
-from desired_state.clients.opencode_permissions import PERMISSION, denied_by_user, our_permissions
-from desired_state.clients.read_rules import RuleList, Surroundings, opencode_rules
+from desired_state.clients.opencode_permissions import (
+    PERMISSION,
+    denied_by_user,
+    our_permissions,
+    rules_for_reading,
+)
+from desired_state.clients.read_rules import (
+    RuleList,
+    Surroundings,
+)
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
     hook_file,
@@ -32,8 +47,11 @@ from desired_state.clients.settings import (
 )
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
+from desired_state.graph import file
 from resources.model import Address, Claim, Fields, Policy, Resource, Retired
+from workspace import json_text
 from workspace.config.model import McpServer
+from workspace.headless import Headless, Launch, Reply, Task
 
 _SCHEMA = {"$schema": "https://opencode.ai/config.json"}
 _LISTED = ("instructions",)
@@ -81,10 +99,72 @@ _HOST = Host(
 )
 
 
+def _gate_plugin(client: str, protocol: HookProtocol) -> Iterator[Resource]:
+    text = prose.template("scripts/opencode-gates.js")
+    text = text.replace("$TOOLS", edit_matcher(protocol.wire))
+    path = ".opencode/plugins/harness-gates.js"
+    yield file(path, text, Policy.ENFORCED, gate_code(client), clients=(client,))
+
+
+# It has no command hooks, and nothing can send it back. Our plugin passes on what it is given.
+_GATES = HookProtocol(
+    {
+        **USUAL_WIRE,
+        "conversation_keys": ["input.sessionID"],
+        "tool_keys": ["input.tool"],
+        "argument_keys": ["output.args", "input.input"],
+        "edit_tools": ["write", "edit", "multiedit", "patch", "apply_patch"],
+        "own_write_tool": "harness_write_file",
+        "path_keys": ["filePath", "path"],
+        "patch_keys": ["patchText"],
+        "answers": answer_templates(edit={"reason": WORDS}),
+    },
+    {"edit": "tool.execute.before"},
+    _gate_plugin,
+    "Start `opencode` here, without --pure. They first fire at an edit.",
+    replaces_start_hook=False,  # That plugin puts the brief in each request, compacted or not.
+)
+
+
+class _Headless(Headless):
+    reach = (
+        "It edits the worktree, and its shell runs only the tests, harness and git's reading "
+        "commands. It has no sandbox."
+    )
+    trust = "the worktree's plugins and MCP servers, as OpenCode always does"
+    reports_cost = True
+
+    def launch(self, task: Task) -> Launch:
+        # A permission that is asked for ends the run, so `--auto` grants what is not denied.
+        shell = {"*": "deny", **{f"{each} *": "allow" for each in task.plain_commands}}
+        denied = dict.fromkeys(("external_directory", "webfetch", "websearch"), "deny")
+        rules = {"OPENCODE_PERMISSION": json_text.compact({"bash": shell, **denied})}
+        return Launch(
+            ["opencode", "run", "--format", "json", "--auto", *_without(task, "--auto")],
+            {} if task.has_flag("--auto") else rules,
+        )
+
+    def read(self, event: dict[str, Any], reply: Reply) -> None:
+        if event["type"] == "text":
+            reply.text = str(event["part"]["text"])
+        elif event["type"] == "error":
+            error = event["error"]
+            reply.error = str(error.get("data", error).get("message") or error["name"])
+        elif event["type"] == "step_finish":
+            reply.cost = (reply.cost or 0) + event["part"]["cost"]
+            tokens = event["part"]["tokens"]
+            cached = sum(tokens.get("cache", {}).values())
+            reply.count(tokens["input"] + cached, tokens["output"] + tokens.get("reasoning", 0))
+
+
+def _without(task: Task, flag: str) -> list[str]:
+    return [each for each in task.args if each != flag]
+
+
 class OpenCode(Client):
     name = "opencode"
-    headless = OpenCodeHeadless()
-    hooks = hook_protocols.OPENCODE
+    headless = _Headless()
+    hooks = _GATES
     hosts = (_HOST,)
     settings_paths = (".opencode/plugins",)
     prompts = PromptFiles(
@@ -96,7 +176,7 @@ class OpenCode(Client):
         role_fields=("description", "mode"),
     )
     content = forms.ContentForms(
-        rules=forms.RulesListed(("instructions",), index=".opencode/rules.md"),
+        rules=forms.RulesListed(("instructions",), index_file=".opencode/rules.md"),
         skills=forms.SkillFolders(),
         commands=forms.CommandFiles(
             ".opencode/commands/{}.md",
@@ -184,7 +264,7 @@ class OpenCode(Client):
         )
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
-        return opencode_rules(around)
+        return rules_for_reading(around)
 
     def denied_tools(self, around: Surroundings) -> dict[str, str]:
         return denied_by_user(around)

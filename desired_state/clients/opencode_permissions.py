@@ -1,13 +1,34 @@
-"""Our rules in OpenCode's permissions. There the last match wins, so ours could undo a team's."""
+"""OpenCode's permissions: what a person's rules say, and ours among them.
 
+The last match wins, so ours could undo a team's.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
+from pathlib import Path
+from typing import Any
 
 from desired_state.clients.model import ENTRY_NAME, OLD_ENTRY_NAME
-from desired_state.clients.read_rules import Surroundings, opencode_configs
+from desired_state.clients.read_rules import (
+    EFFECTS,
+    Effect,
+    ReadRule,
+    RuleList,
+    Surroundings,
+    nfc,
+    parse_settings,
+    path_prefix,
+    read_settings,
+    system_folder,
+    table,
+    tables,
+    texts,
+)
 from desired_state.clients.repo_files import RepoFiles, setting_in
 from desired_state.tool_names import CHANGING_TOOLS, READ_ONLY_TOOLS
 from resources.model import Address
+from workspace.search.globs import longest_literal
 
 PERMISSION = ("permission",)
 
@@ -56,7 +77,7 @@ def denied_by_user(around: Surroundings) -> dict[str, str]:
 
     The repo's rules outrank those configs, and are shared, so ours there cannot make way for them.
     """
-    configs = opencode_configs(around, project=[])
+    configs = _configs(around, project=[])
     # A tool may be off but for one agent. Which agent calls is not known, so that lets it through.
     agents = [
         list(_rules(agent))
@@ -69,7 +90,7 @@ def denied_by_user(around: Surroundings) -> dict[str, str]:
     denied = {}
     for tool in (*READ_ONLY_TOOLS, *CHANGING_TOOLS):
         name = f"{ENTRY_NAME}_{tool}"
-        matching = [rule for rule in rules if fnmatchcase(name, rule[1])]
+        matching = [rule for rule in rules if _names(rule[1], name)]
         if matching and all(_strictness([("*", "deny"), *own], name) == _DENY for own in agents):
             source, pattern, effect = matching[-1]
             if effect == "deny":
@@ -78,8 +99,13 @@ def denied_by_user(around: Surroundings) -> dict[str, str]:
 
 
 def _strictness(rules: Sequence[Rule], tool: str) -> int:
-    effects = [effect for pattern, effect in rules if fnmatchcase(tool, pattern)]
+    effects = [effect for pattern, effect in rules if _names(pattern, tool)]
     return _STRICTNESS.get(effects[-1], 0) if effects else 0
+
+
+def _names(pattern: str, tool: str) -> bool:
+    """Most rules spell a tool out, and need no pattern compiled."""
+    return pattern == tool if pattern.isidentifier() else fnmatchcase(tool, pattern)
 
 
 def _rules(config: object) -> Iterator[Rule]:
@@ -97,3 +123,87 @@ def _rules(config: object) -> Iterator[Rule]:
         for rule in listed:
             if isinstance(rule, dict) and rule.get("resource") == "*":
                 yield str(rule.get("action")), str(rule.get("effect"))
+
+
+def _configs(around: Surroundings, project: list[Path]) -> list[tuple[str, dict[str, Any]]]:
+    """Each with its source, in the order of merging. `project` has the repo's folders to read."""
+    environment, user = around.user.environment, Path(around.user.xdg_config / "opencode")
+    names = ("opencode.json", "opencode.jsonc")
+    last = [*(folder / ".opencode" for folder in project), Path(around.user.home / ".opencode")]
+    last += map(Path, texts(environment.get("OPENCODE_CONFIG_DIR") or None))
+    paths = [user / name for name in ("config.json", *names)]
+    paths += map(Path, texts(environment.get("OPENCODE_CONFIG") or None))
+    paths += [folder / name for folder in (*project, *last) for name in names]
+    configs = [(str(path), read_settings(path)) for path in paths]
+    variable = "OPENCODE_CONFIG_CONTENT"
+    configs.append((variable, parse_settings(variable, environment.get(variable, ""))))
+    variable = "OPENCODE_PERMISSION"
+    configs.append(
+        (variable, {"permission": parse_settings(variable, environment.get(variable, ""))})
+    )
+    managed = system_folder("opencode", "opencode", "ProgramData")
+    return configs + [(str(managed / name), read_settings(managed / name)) for name in names]
+
+
+def rules_for_reading(around: Surroundings) -> Iterator[RuleList]:
+    """`permission.read`, or `permissions` in version 2, after OpenCode's own defaults."""
+    configs = _configs(around, around.project_folders)
+    defaults = {
+        "permission": {"read": {"*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"}}
+    }
+    # Which agent calls is not known, so the rules are those of the one that a session starts with.
+    chosen = [name for _, config in configs for name in texts(config.get("default_agent"))]
+    agent = chosen[-1] if chosen else "build"
+    agents = [(s, table(c, key, agent)) for s, c in configs for key in ("agent", "agents")]
+    first = _layer(around, [("OpenCode's defaults", defaults)], merged=False)
+    # Version 1 merges the files key by key, which keeps a key's first place. Version 2 appends.
+    for merged in (True, False):
+        layers = (_layer(around, each, merged=merged) for each in (configs, agents))
+        yield [*first, *(rule for layer in layers for rule in layer)]
+
+
+def _layer(
+    around: Surroundings, configs: list[tuple[str, dict[str, Any]]], *, merged: bool
+) -> RuleList:
+    by_action: dict[object, dict[object, ReadRule]] = {}
+    for source, config in configs:
+        for action, pattern, effect in _statements(config):
+            if effect in EFFECTS and _wildcard(action, exact=True).fullmatch("read"):
+                rule = _read_rule(around, effect, f'{action} "{pattern}"', source, pattern)
+                by_action.setdefault(action if merged else object(), {})[pattern] = rule
+    return [rule for rules in by_action.values() for rule in rules.values()]
+
+
+def _statements(config: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
+    """Action, pattern and effect."""
+    if table(config, "tools").get("read") is False:
+        yield "read", "*", "deny"
+    if isinstance(config.get("permission"), str):
+        yield "*", "*", config["permission"]
+    for action, value in table(config, "permission").items():
+        for pattern, effect in value.items() if isinstance(value, dict) else [("*", value)]:
+            yield action, pattern, effect
+    for rule in tables(config.get("permissions")):
+        yield str(rule.get("action")), str(rule.get("resource")), rule.get("effect")
+
+
+def _read_rule(
+    around: Surroundings, effect: Effect, text: str, source: str, pattern: str
+) -> ReadRule:
+    home = around.user.home.as_posix()
+    pattern = re.sub(r"^(~|\$HOME)(?=/)", lambda _: home, nfc(pattern).replace("\\", "/"))
+    matches = _wildcard(pattern, exact=effect == "allow").fullmatch
+    # Version 1.19 matches the path from the checkout's top. Others take it whole, or from `start`.
+    prefixes = [path_prefix(around.top)]
+    if effect != "allow":
+        prefixes += ["", path_prefix(around.start)]
+
+    def covers(path: str) -> bool:
+        return any(matches(path.removeprefix(prefix)) for prefix in prefixes)
+
+    return ReadRule(effect, text, source, covers, longest_literal(pattern))
+
+
+def _wildcard(pattern: str, *, exact: bool) -> re.Pattern[str]:
+    """Only `*` and `?` are special, and both match a slash."""
+    return re.compile(translate(pattern.replace("[", "[[]")), 0 if exact else re.IGNORECASE)

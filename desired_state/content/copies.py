@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from desired_state.content import rendering
@@ -46,7 +45,7 @@ def content_graph(items: Sequence[Item], selected: Selected, configs: Mapping[st
             is_subagent = item.kind is ItemKind.SUBAGENT
             if is_subagent and isinstance(form, RulesInSetting) and rules[place.owner]:
                 reminder = _RULES_ELSEWHERE.format(".".join(form.key), configs[place.owner])
-                carried = replace(item, body=item.body + reminder)
+                carried = item._replace(body=item.body + reminder)
             resources += _copies(carried, place, selected, losses)
         warnings += [*item.warnings, *_as_warnings(item, losses)]
     for client, forms in selected.items():
@@ -102,16 +101,20 @@ def _rules_without_a_folder(
     elif isinstance(form, RulesListed):
         listed = [rule.path for rule in always]
         if pointers:
-            yield _index(form.index, pointers)
-            listed.append(form.index)
+            yield _index(form.index_file, pointers)
+            listed.append(form.index_file)
         if listed:
             address, fields = Address(config, "json_items", form.key), {p: p for p in listed}
             resource = Resource(address, fields, Policy.ENFORCED, _RULES_CODE, Claim.SHARE)
-            yield resource.after(form.index)
+            yield resource.after(form.index_file)
     elif always or pointers:
-        yield _index(form.index, *(_import(rule.path, form.index) for rule in always), pointers)
-        line = _import(form.index, form.instructions)
-        yield block(form.instructions, "block", line, _RULES_CODE, name="rules").after(form.index)
+        yield _index(
+            form.index_file, *(_import(rule.path, form.index_file) for rule in always), pointers
+        )
+        line = _import(form.index_file, form.instructions)
+        yield block(form.instructions, "block", line, _RULES_CODE, name="rules").after(
+            form.index_file
+        )
 
 
 def _paragraphs(*texts: str) -> str:

@@ -1,14 +1,17 @@
-"""The forms in which a client takes content. They are data, so they also serve to read it back."""
+"""The forms in which a client takes content. They are data, so they also serve to read it back.
+
+Every run builds these classes, and each method that a dataclass generates adds to its start.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from desired_state.content.model import SKILL_FILE, SOURCE_FOLDER, ItemKind, as_skill_name
 from resources.model import Key
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Files:
     """One file for each item: Markdown with front matter, or TOML."""
 
@@ -29,7 +32,7 @@ class Files:
         return self.path.format(self.name_of(name))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class RuleFiles(Files):
     """A folder of rules, each of which may apply to some paths only."""
 
@@ -42,8 +45,7 @@ class RuleFiles(Files):
     sends_keys: bool = False  # the model gets the front matter too
 
 
-@dataclass(frozen=True)
-class RulesInSetting:
+class RulesInSetting(NamedTuple):
     """No folder of rules: their text goes into one setting of the client's config.
 
     A subagent's prompt takes the place of that setting, so it is told where the rules are.
@@ -52,33 +54,31 @@ class RulesInSetting:
     key: Key
 
 
-@dataclass(frozen=True)
-class RulesListed:
+class RulesListed(NamedTuple):
     """No folder of rules: a list in the client's config names the source files."""
 
     key: Key
-    index: str  # our file for the pointers
+    index_file: str  # our file for the pointers
 
 
-@dataclass(frozen=True)
-class RulesImported:
+class RulesImported(NamedTuple):
     """No folder of rules: the client's instruction file imports the source files."""
 
     instructions: str
-    index: str  # our file for the imports and the pointers
+    index_file: str  # our file for the imports and the pointers
 
 
 RuleForm = RuleFiles | RulesInSetting | RulesListed | RulesImported
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class SkillFolders(Files):
     path: str = f"{SOURCE_FOLDER}/skills/{{}}/{SKILL_FILE}"
     hides_on_request: bool = False  # it honours `disable-model-invocation`
     policy_file: str | None = None  # or wants that said in this file of the skill
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class CommandFiles(Files):
     """Where a client has no commands, `path` is that of a skill, which has no placeholders."""
 
@@ -91,15 +91,14 @@ class CommandFiles(Files):
         return as_skill_name(name) if self.path.endswith(SKILL_FILE) else name
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class SubagentFiles(Files):
     readonly: Mapping[str, Any]  # the keys that keep a subagent from changing anything
     limit_keys: tuple[str, ...]  # all keys that restrict one
     enforces_limits: bool = True
 
 
-@dataclass(frozen=True)
-class AlsoReads:
+class AlsoReads(NamedTuple):
     """Another client's files, which this one loads as well."""
 
     kind: ItemKind
@@ -108,8 +107,7 @@ class AlsoReads:
     keeps_readonly: bool = False
 
 
-@dataclass(frozen=True)
-class ContentForms:
+class ContentForms(NamedTuple):
     rules: RuleForm
     skills: SkillFolders
     commands: CommandFiles

@@ -1,9 +1,8 @@
 """The source of the team's content, as data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from resources.model import Content
 from workspace.conditions import Condition, Severity
@@ -33,8 +32,7 @@ class ItemKind(StrEnum):
         return "agents" if self is ItemKind.SUBAGENT else f"{self}s"
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     """One rule, skill, command or subagent."""
 
     kind: ItemKind
@@ -45,12 +43,12 @@ class Item:
     paths: tuple[str, ...] = ()  # a rule's globs; none where it always applies
     readonly: bool = False
     clients: tuple[str, ...] | None = None  # None: for every client
-    client_keys: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    client_keys: Mapping[str, Mapping[str, Any]] = {}
     is_variant: bool = False  # for its `clients` it replaces the item whose name it bears
     replaced_for: frozenset[str] = frozenset()  # the clients that get a variant in its place
     # A skill's: the rest of its front matter, and all its files by their path within it.
-    skill_keys: Mapping[str, Any] = field(default_factory=dict)
-    files: Mapping[str, Content] = field(default_factory=dict)
+    skill_keys: Mapping[str, Any] = {}
+    files: Mapping[str, Content] = {}
     warnings: tuple[Condition, ...] = ()  # about the source itself, whatever the clients
     single_quotes: bool = False  # the style of its front matter, which its copies keep
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, get_args
 
@@ -44,12 +43,12 @@ def parse_item(kind: ItemKind, name: str, path: str, data: bytes) -> Item:
         raise ContentError(f"has no text; write the {kind}'s prompt below the front matter", 1)
     if kind is not ItemKind.RULE and "replaces" in document.keys:
         item = _as_variant(item, document)
-    item = replace(item, warnings=tuple(_unused_keys(item, document)))
+    item = item._replace(warnings=tuple(_unused_keys(item, document)))
     if kind is ItemKind.RULE:
         return _with_scope(item, document)
     description = item.description or _first_line(item.body)
     readonly = kind is ItemKind.SUBAGENT and bool(_switch(document, "readonly"))
-    return replace(item, description=description, readonly=readonly)
+    return item._replace(description=description, readonly=readonly)
 
 
 def parse_skill(name: str, path: str, skill_files: Mapping[str, Content]) -> Item:
@@ -59,7 +58,7 @@ def parse_skill(name: str, path: str, skill_files: Mapping[str, Content]) -> Ite
     item = _common_part(ItemKind.SKILL, name, path, document)
     keys = {k: v for k, v in document.keys.items() if k not in ("clients", *CLIENT_NAMES)}
     faults = _skill_faults(item, document, skill_files[SKILL_FILE].data)
-    return replace(item, skill_keys=keys, files=skill_files, warnings=tuple(faults))
+    return item._replace(skill_keys=keys, files=skill_files, warnings=tuple(faults))
 
 
 def _document(data: bytes) -> Document:
@@ -144,7 +143,7 @@ def _as_variant(item: Item, document: Document) -> Item:
         raise _bad(document, "replaces", f"must be the name of another {item.kind}")
     if not item.clients:
         raise _bad(document, "replaces", "needs `clients`: those that get this version")
-    return replace(item, name=name, is_variant=True)
+    return item._replace(name=name, is_variant=True)
 
 
 def _first_line(body: str) -> str:
@@ -165,8 +164,8 @@ def _with_scope(rule: Item, document: Document) -> Item:
         warning = finding(
             "unused_key", rule.path, sentence, hint, line=document.lines["alwaysApply"]
         )
-        return replace(rule, warnings=(*rule.warnings, warning))
-    return rule if always or _EVERY_FILE & {*paths} else replace(rule, paths=tuple(paths))
+        return rule._replace(warnings=(*rule.warnings, warning))
+    return rule if always or _EVERY_FILE & {*paths} else rule._replace(paths=tuple(paths))
 
 
 def _unused_keys(item: Item, document: Document) -> Iterator[Condition]:
@@ -230,6 +229,6 @@ def combined(sources: Sequence[Sequence[Item]]) -> list[Item]:
             before = served.get(identity(item), frozenset())
             claimed = (item.is_variant and item.clients) or CLIENT_NAMES
             if not before.issuperset(claimed):
-                winners.append(replace(item, replaced_for=before) if before else item)
+                winners.append(item._replace(replaced_for=before) if before else item)
                 served[identity(item)] = before.union(claimed)
     return sorted(winners, key=lambda item: (item.kind, item.name))

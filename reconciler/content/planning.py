@@ -76,13 +76,15 @@ class TeamContent(NamedTuple):
         read = reader(self.repo.root)
         for owner in self.clients:
             form = owner.content.rules
-            if not isinstance(form, RulesImported) or plan.writes or read(form.index) is None:
+            if not isinstance(form, RulesImported) or plan.writes or read(form.index_file) is None:
                 continue
             for client in self.clients:
-                follows = any(file.path == form.index for file in client.loaded_instructions(read))
+                follows = any(
+                    file.path == form.index_file for file in client.loaded_instructions(read)
+                )
                 if client is owner and not follows:
                     sentence = f"{owner.name} does not load this file, so it gets no rules"
-                    hint = f"Have it load {form.instructions}, or {form.index} itself."
+                    hint = f"Have it load {form.instructions}, or {form.index_file} itself."
                     yield finding("import_unread", form.instructions, sentence, hint)
                 elif client is not owner and follows:
                     sentence = f"{client.name} loads this file too, so it gets each rule twice"

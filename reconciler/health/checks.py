@@ -13,7 +13,6 @@ from reconciler.modes.repo import MERGE_DRIVER_CODE, is_from_node_tool
 from reconciler.planner import INVENTORY_CODE
 from reconciler.presets.pins import pin_conditions
 from resources.kinds.registry import KINDS
-from workflow.gates.run_tests import start_problem
 from workspace import files, git
 from workspace.checks import check
 from workspace.conditions import Condition, Fix
@@ -76,9 +75,11 @@ def merge_driver(survey: Survey) -> Iterator[Condition]:
             yield Condition(MERGE_DRIVER_CODE, "info", message, Fix.SETUP)
 
 
-@check(Survey, when=lambda survey: survey.config)
+@check(Survey, when=lambda survey: survey.config and survey.config.testing.commands)
 def testing_commands_start(survey: Survey) -> Iterator[Condition]:
     """A missing program is machine state, so a note: a CI job may verify without the toolchain."""
+    from workflow.gates.toolchain import start_problem
+
     assert survey.config
     for declared in survey.config.testing.commands:
         if problem := start_problem(survey.repo.root, declared):

@@ -12,7 +12,6 @@ from desired_state.clients.read_rules import Surroundings
 from desired_state.clients.registry import CLIENTS
 from reconciler.health.survey import Survey
 from reconciler.modes.user import find_user_folders
-from workflow.hook_records import HookRecords, crash_name, fired_name
 from workspace.checks import check
 from workspace.conditions import Condition
 from workspace.freshness import depends_on
@@ -25,15 +24,18 @@ _NOT_ON_PATH = "They run `harness`, which is not on PATH here. Put its folder th
 def hooks_fire(survey: Survey) -> Iterator[Condition]:
     assert survey.config
     root = survey.repo.root
-    records, around = HookRecords(str(root)), Surroundings(root, root, find_user_folders())
+    around = Surroundings(root, root, find_user_folders())
     for client in CLIENTS:
         if client.name in survey.config.scaffold.local_clients:
-            condition = _condition(client, records, around)
+            condition = _condition(client, around)
             if survey.is_set_up or not condition.code.endswith(".not_fired"):
                 yield condition
 
 
-def _condition(client: Client, records: HookRecords, around: Surroundings) -> Condition:
+def _condition(client: Client, around: Surroundings) -> Condition:
+    from workflow.hook_records import HookRecords, crash_name, fired_name
+
+    records = HookRecords(str(around.root))
     events = [event for event in _GATES if event in client.hooks.events]
     for name in (crash_name(client.name), *(fired_name(client.name, event) for event in events)):
         depends_on(records.path(name))

@@ -141,7 +141,7 @@ def _settle_names(repo: Repo, inventory: Inventory, groups: Sequence[_Group]) ->
 
     def is_free(item: Item, name: str, group: _Group) -> bool:
         """A rule or a skill also gives way to a file that stays where its copy would go."""
-        named = replace(item, name=name, clients=None)
+        named = item._replace(name=name, clients=None)
         copies = [] if item.kind in _CALLED else [p.path for p in places(named, _ALL_FORMS)]
         staying = (path for path in copies if path.casefold() not in going)
         paths = [replace(group.gathered, name=name).path, *staying]
@@ -159,7 +159,7 @@ def _settle_names(repo: Repo, inventory: Inventory, groups: Sequence[_Group]) ->
         stem = f"{item.name}-{group.clients[0]}"
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         name = next(name for name in names if is_free(item, name, group))
-        holders[identity(replace(item, name=name))].append(group)
+        holders[identity(item._replace(name=name))].append(group)
         rival = rivals[0].path if rivals else "a file that stays"
         if rivals and all(_can_replace(group, each) for each in rivals):
             gathered.name = name

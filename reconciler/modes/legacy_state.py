@@ -7,9 +7,9 @@ from desired_state.graph import file
 from resources.kinds.file import as_text
 from resources.model import Policy, Resource
 from workflow.backlog.list_format import BACKLOG_KEY, HISTORY_KEY
-from workflow.backlog.paths import BACKLOG_NAME, HISTORY_NAME
+from workflow.backlog.paths import HISTORY_NAME
 from workspace import files, json_text, paths
-from workspace.repo import Repo
+from workspace.repo import BACKLOG_NAME, Repo
 
 _LISTS = {BACKLOG_NAME: BACKLOG_KEY, HISTORY_NAME: HISTORY_KEY}
 _FOLDERS = ("progress", "inbox")

@@ -9,13 +9,11 @@ from desired_state.clients.model import Host
 from desired_state.clients.registry import CLIENTS, HOSTS
 from desired_state.graph import Graph, file
 from desired_state.repo import MERGE_DRIVER, SCHEMA_PATH, Layout, repo_graph
-from reconciler.config_edits import first_config
 from reconciler.content.entries import source_guard
 from reconciler.draft import Draft
 from reconciler.entry_checks import form_warnings
 from reconciler.inventory import Inventory
-from reconciler.modes import legacy_state, state
-from reconciler.modes.uninstall import leaving_imported, removal_graph
+from reconciler.modes import state
 from reconciler.observe import LastApplied, observe, read_inventory
 from reconciler.plan import Plan
 from reconciler.planner import Observation, Options, make_plan
@@ -24,7 +22,6 @@ from reconciler.request import Request
 from reconciler.site import RepoSite
 from resources.editors import jsonc
 from resources.model import Address, Claim, Policy, Resource
-from workflow.backlog.paths import BACKLOG_NAME
 from workflow.merge.attributes import DRIVER_COMMAND
 from workflow.views import summary
 from workspace import files, git, sparse
@@ -33,7 +30,7 @@ from workspace.config.gates import Gates
 from workspace.config.load import unknown_keys
 from workspace.config.model import Config
 from workspace.errors import FileError, HarnessError
-from workspace.repo import Repo
+from workspace.repo import BACKLOG_NAME, Repo
 
 MERGE_DRIVER_CODE = "git.merge_driver"
 
@@ -46,6 +43,8 @@ def plan_repo(
     sparse.require_state(repo.root)
     last, content = read_inventory(site), None
     if request.remove:
+        from reconciler.modes.uninstall import leaving_imported, removal_graph
+
         config, graph = _config_or_defaults(repo), removal_graph(repo, request.purge)
         graph, last = leaving_imported(graph, last)
     else:
@@ -124,6 +123,8 @@ def _wanted_graph(
     prefix = ".harness/" if repo.workflow_layout == "hidden" else ""
     copies: list[Resource] = []
     if request.copy_legacy_state and not prefix:
+        from reconciler.modes import legacy_state
+
         prefix, copies = ".harness/", list(legacy_state.copies(repo))
         state_files = {prefix + path: text for path, text in state_files.items()}
     paths = {host.id: binding_path(repo, host, last.inventory) for host in _hosts(config)}
@@ -174,6 +175,8 @@ def _config_resources(
 ) -> Iterator[Resource]:
     path, code = repo.display(repo.config_path), "scaffold.config"
     if not files.exists(repo.config_path):
+        from reconciler.config_edits import first_config
+
         scaffold = repo.config().resolved()["scaffold"]
         stated = {key: scaffold[key] for key in ("layout", "localClients")} | settings
         yield file(path, first_config(repo.root, stated, gates), Policy.SEEDED, code)

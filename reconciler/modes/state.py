@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 from typing import Any
 
-from reconciler.apply import apply
 from reconciler.plan import Action, ActionName, Plan, Why, Write, blocked
 from reconciler.request import Request
 from reconciler.site import RepoSite
@@ -97,6 +96,7 @@ def plan_state(repo: Repo, request: Request) -> Plan:
 
 def settle(repo: Repo, request: Request, moved: bool) -> None:
     """Fold in what had to wait for a conflict to be resolved, and repair what a move brought."""
+    from reconciler.apply import apply
     from workflow.actions.repair import apply_repairs
     from workflow.merge.stopped import is_merging, staging_changes
 

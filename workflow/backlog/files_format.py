@@ -12,8 +12,8 @@ from typing import Any
 from workflow.backlog import names
 from workflow.backlog.feature import Feature, closed_by_harness, is_feature
 from workflow.backlog.format import Flaw, parse_records
-from workflow.backlog.outlines import Outline, Outlines, is_feature_file, kept_outlines
-from workflow.backlog.paths import Places
+from workflow.backlog.outlines import Outline, Outlines, kept_outlines
+from workflow.backlog.paths import Places, is_feature_file
 from workflow.backlog.sources import WORKING_TREE, Source
 from workspace import files, json_text
 from workspace.errors import ContentError, FileError

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from workflow.backlog.paths import Places
+from workflow.backlog.paths import Places, is_feature_file
 from workspace import files
 
 BATCH = 128
@@ -27,10 +27,6 @@ class Outline(NamedTuple):
     id: int
     folded_name: str
     status: str | None  # None: closed
-
-
-def is_feature_file(name: str) -> bool:
-    return name.endswith(".json") and not name.startswith((".", "_"))
 
 
 class Outlines:

@@ -8,14 +8,17 @@ from workflow.backlog.sources import WORKING_TREE, Source
 from workspace import files, paths
 from workspace.config.model import StateFormat
 from workspace.errors import FileError
-from workspace.repo import Repo
+from workspace.repo import BACKLOG_NAME, Repo
 
-BACKLOG_NAME = "feature_list.json"
 HISTORY_NAME = "feature_history.json"
 LIST_NAMES = (BACKLOG_NAME, HISTORY_NAME)
 FEATURES_NAME = "features"
 SPECS_NAME = "specs"
 SPEC_FILES = ("spec_summary.md", "requirements.md", "design.md", "tasks.md")
+
+
+def is_feature_file(name: str) -> bool:
+    return name.endswith(".json") and not name.startswith((".", "_"))
 
 
 class Places:

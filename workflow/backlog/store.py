@@ -8,7 +8,6 @@ from typing import Any
 
 from workflow.backlog import names
 from workflow.backlog.feature import Feature, dependencies
-from workflow.backlog.files_format import FilesFormat
 from workflow.backlog.format import Flaw, Format
 from workflow.backlog.list_format import FeatureFile, ListFormat
 from workflow.backlog.paths import Places
@@ -31,9 +30,13 @@ class Backlog:
         self.source = WORKING_TREE if revision is None else Revision(repo.root, revision)
         self.places = Places(repo, self.source)
         self.format = self.places.format
-        self._stored: Format = (
-            FilesFormat(self.places, self.source, quick) if self.format == "files" else self._lists
-        )
+        self._stored: Format
+        if self.format == "files":
+            from workflow.backlog.files_format import FilesFormat
+
+            self._stored = FilesFormat(self.places, self.source, quick)
+        else:
+            self._stored = self._lists
 
     @property
     def exists(self) -> bool:

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from workflow.backlog.outlines import is_feature_file
-from workflow.backlog.paths import Places
+from workflow.backlog.paths import Places, is_feature_file
 from workspace import files
 
 _ENTRY_NAME = re.compile(r"[0-9].*-[0-9a-f]{8}\.md")

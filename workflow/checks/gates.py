@@ -11,7 +11,6 @@ from workflow import text
 from workflow.backlog.feature import Feature, closed_by_harness, is_sdd, label, status_of
 from workflow.checks.subject import Subject
 from workflow.gates.approval import Approvals, Mode
-from workflow.gates.evidence import evidence_of
 from workflow.gates.rules import has_approval
 from workflow.gates.spec import spec_of
 from workspace.conditions import Condition
@@ -90,6 +89,8 @@ def _closed_faults(subject: Subject, feature: Feature) -> Iterator[tuple[str, st
         yield "workflow.receipts", _REOPEN
     if not is_sdd(feature):
         return
+    from workflow.gates.evidence import evidence_of
+
     if not has_approval(feature):
         yield "workflow.approval", _REOPEN
     try:

@@ -1,15 +1,14 @@
 """The one place that runs the declared testing commands, for every caller."""
 
 import contextlib
-import os
 import threading
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from workflow.gates.receipts import Run, recording_receipt
 from workflow.gates.reports import Report, Stamps, read_report, report_stamps
 from workflow.gates.required import required_commands
+from workflow.gates.toolchain import project_variables
 from workspace import paths, processes
 from workspace.conditions import Condition
 from workspace.config.model import Config
@@ -129,32 +128,6 @@ def _judge(
     if not report.ran:
         return "no_tests", "exited with 0, but ran no test", report
     return "passed", f"passed {report.ran:,} test{'s' * (report.ran != 1)}", report
-
-
-def project_variables(root: Path, folder: str = ".") -> dict[str, str]:
-    """A PATH that starts with the project's virtual environment, unless another one is active."""
-    if os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_DEFAULT_ENV", "base") != "base":
-        return {}
-    for home in (root / each / name for each in (folder, ".") for name in (".venv", "venv")):
-        if os.path.isfile(home / "pyvenv.cfg"):
-            scripts = home / ("Scripts" if os.name == "nt" else "bin")
-            return {"PATH": os.pathsep.join([str(scripts), *os.get_exec_path()])}
-    return {}
-
-
-def start_problem(root: Path, declared: DeclaredCommand) -> str | None:
-    """Why the command could not start on this machine. Nothing is run."""
-    try:
-        folder = paths.confine(root, declared.folder)
-        program = processes.command_words(declared.command)[0]
-    except HarnessError as error:
-        return str(error)
-    if not folder.is_dir():
-        return f"{declared.label} cannot start: there is no such folder."
-    variables = processes.environment(project_variables(root, declared.folder))
-    if processes.locate(program, folder, variables):
-        return None
-    return f"{declared.label} cannot start: no `{program}`. {processes.start_advice(program)}"
 
 
 def run_declared_commands(repo: Repo, config: Config) -> Iterator[Condition]:

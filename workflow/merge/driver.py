@@ -4,12 +4,13 @@ from pathlib import PurePosixPath
 
 from workflow import text
 from workflow.backlog.list_format import BACKLOG_KEY, HISTORY_KEY
-from workflow.backlog.paths import BACKLOG_NAME, FEATURES_NAME, HISTORY_NAME
+from workflow.backlog.paths import FEATURES_NAME, HISTORY_NAME
 from workflow.merge import records
 from workflow.progress import merging
 from workflow.progress.notes import in_style_of
 from workspace import files, json_text
 from workspace.errors import ContentError
+from workspace.repo import BACKLOG_NAME
 
 _FEATURE_KEYS = {BACKLOG_NAME: BACKLOG_KEY, HISTORY_NAME: HISTORY_KEY}
 

@@ -21,8 +21,9 @@ from workflow.gates.diff import Edit, git_fields
 from workflow.gates.languages import language_of
 from workflow.gates.outline import outline
 from workflow.gates.reports import Report
-from workflow.gates.run_tests import CommandRun, project_variables, run_declared
+from workflow.gates.run_tests import CommandRun, run_declared
 from workflow.gates.source import matcher, source_pattern, tests_pattern
+from workflow.gates.toolchain import project_variables
 from workspace.config.model import Config
 from workspace.config.testing import DeclaredCommand, distinct
 from workspace.errors import HarnessError, describe_os_error
