@@ -1,7 +1,6 @@
 """`verify` on a repo with much team content, beside rulesync's check of the same content."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -24,19 +23,18 @@ _TARGETS = {
 
 
 def beside_rulesync(lab: Lab) -> Iterator[Row]:
-    """rulesync is the program that `RULESYNC` names, or the one on PATH."""
     rules, skills = (3, 2) if lab.quick else (100, 30)
     measure = f"`verify` with {rules} rules and {skills} skills, for all clients"
-    rulesync = shutil.which(os.environ.get("RULESYNC") or "rulesync")
+    rulesync = shutil.which("rulesync")
     if rulesync is None:
-        yield Row(measure, None, 0.5, against="`rulesync` is not on PATH, nor named by `RULESYNC`")
+        yield Row(measure, None, 0.5, against="`rulesync` is not on PATH")
         return
     ours, theirs = lab.git_repo(), lab.git_repo()
     _write_sources(ours / ".agents", theirs / ".rulesync", rules, skills)
     config = {"scaffold": {"content": True, "localClients": list(_TARGETS)}}
     _write(ours / "harness.config.json", json.dumps(config))
     lab.run(ours, HARNESS, "setup")
-    run_theirs = partial(lab.run, theirs, os.path.abspath(rulesync))
+    run_theirs = partial(lab.run, theirs, rulesync)
     generate = ("generate", "--targets", ",".join(_TARGETS.values()), "--features", "rules,skills")
     run_theirs(*generate)
     for root in (ours, theirs):

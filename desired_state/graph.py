@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from resources.kinds.block import Block
 from resources.kinds.file import CONTENT, copy_fields
 from resources.kinds.registry import KINDS
 from resources.model import Address, Claim, Policy, Resource, Retired
@@ -81,6 +80,5 @@ def block(
 ) -> Resource:
     """Lines between markers. Each further block in one file needs a `name` of its own."""
     address = Address(path, kind, (name,) if name else ())
-    if isinstance(editor := KINDS[kind], Block):
-        body = editor.laid_out(body)
-    return Resource(address, {CONTENT: body}, Policy.ENFORCED, code, Claim.TAKE, clients=clients)
+    fields = {CONTENT: KINDS[kind].laid_out(body)}
+    return Resource(address, fields, Policy.ENFORCED, code, Claim.TAKE, clients=clients)

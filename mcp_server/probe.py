@@ -41,8 +41,9 @@ def probe_bindings(repo: Repo, states: Sequence[ClientState]) -> Iterator[Condit
             faults[launch] = _fault(repo, launch)
         code, subject = f"probe.{state.host.key}", f"{state.host.title} ({state.binding.path})"
         if faults[launch]:
-            is_global = state.binding.scope == "global"
-            repair = "harness repair" + f" --global --clients {state.host.id}" * is_global
+            repair = "harness repair"
+            if state.binding.scope == "global":
+                repair += f" --global --clients {state.host.id}"
             hint = f"Check that this command runs here; `{repair}` restores the binding."
             message = f"{subject}: `{' '.join(launch.command)}` {faults[launch]}"
             yield Condition(code, "error", message, fix_hint=hint)

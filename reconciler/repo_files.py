@@ -9,6 +9,7 @@ from desired_state.clients.loading import Read
 from desired_state.clients.repo_files import RepoFiles
 from reconciler.inventory import Inventory
 from resources.kinds.file import CONTENT
+from resources.kinds.registry import KINDS
 from resources.model import Address
 from workspace import files, git, paths
 from workspace.errors import ContentError
@@ -46,7 +47,7 @@ def _is_leftover(path: str, text: str) -> bool:
     return any(
         old.select({CONTENT: text.replace("\r\n", "\n")})
         for old in legacy.retired_in_repo(taking_over=False)
-        if old.address == Address(path, "file")
+        if old.address.path == path and not KINDS[old.address.kind].shares_file
     )
 
 

@@ -61,7 +61,7 @@ def prompt(
     if spec:
         for name, content in spec.texts.items():
             room = _SPEC_CHARACTERS // len(spec.texts)
-            rest = "\n[Read the rest in the file.]" * (len(content) > room)
+            rest = "\n[Read the rest in the file.]" if len(content) > room else ""
             sections[f"{spec.folder}/{name}"] = content[:room] + rest
     if not (notes := own_notes.read_notes(places, feature)).is_blank:
         sections["Its notes"] = str(notes)[-_NOTES_CHARACTERS:]

@@ -10,6 +10,7 @@ from agent.runner.worktree import Worktree
 from workflow import text
 from workflow.actions.record_event import Report, record_event
 from workflow.backlog.feature import Feature, fields_of
+from workflow.backlog.files_format import free_file_name
 from workflow.backlog.store import Backlog
 from workflow.gates.receipts import closed_receipt_problems
 from workflow.gates.tree import is_content, state_paths
@@ -70,7 +71,7 @@ class State:
     def _is_own(self, path: str) -> bool:
         places, named = Backlog(self._repo).places, self._tree.path
         return path.startswith(f"{named(places.loops)}/{self._id}_") or path in (
-            f"{named(places.features)}/{self._id}.json",
+            named(places.features / free_file_name(self._id, taken=())),
             named(places.progress_file("head", self._name)),
         )
 
@@ -122,9 +123,9 @@ class State:
         state = (f"{tree.path(places.features)}/", f"{tree.path(places.loops)}/")
         changed = tree.staged_since(base, "--diff-filter=a")
         others = [path for path in changed if path.startswith(state) and not self._is_own(path)]
-        findings = [f"The agent changed other features' state: {text.listed(others, 3)}."] * bool(
-            others
-        )
+        findings = []
+        if others:
+            findings.append(f"The agent changed other features' state: {text.listed(others, 3)}.")
         if (config := tree.path(self._repo.config_path)) in changed:
             findings.append(f"The agent changed {config}. The tests ran under the earlier one.")
         return findings

@@ -165,5 +165,5 @@ def _inline(said: str) -> str:
 
 def _code(word: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
-    space = " " * ("`" in word)
+    space = " " if "`" in word else ""
     return f"{fence}{space}{plain(word) or ' '}{space}{fence}"

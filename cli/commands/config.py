@@ -1,3 +1,5 @@
+"""`harness config`: read and change the settings."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`harness doctor`: say what is wrong, and how to mend it."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`harness hook`: what a client's hooks run."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`harness mcp`: serve the workflow over stdio."""
+
 from typing import Annotated
 
 import typer

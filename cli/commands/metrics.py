@@ -1,3 +1,5 @@
+"""`harness metrics`: what the tools have cost agents."""
+
 from typing import Annotated, Any
 
 import typer

@@ -1,3 +1,5 @@
+"""`harness repair`: bring the repo back to its config."""
+
 import contextlib
 import dataclasses
 import os

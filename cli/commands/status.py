@@ -1,3 +1,5 @@
+"""`harness status`: where the work stands."""
+
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -38,9 +40,8 @@ def _show(report: dict[str, Any], reader: StatusReader) -> None:
         return f"#{feature['id']} {feature['name']}" if feature else "none"
 
     def listing(shown: list[str], total: int) -> str:
-        return (
-            ", ".join(shown + [f"and {total - len(shown)} more"] * (total > len(shown))) or "none"
-        )
+        more = [f"and {total - len(shown)} more"] if total > len(shown) else []
+        return ", ".join(shown + more) or "none"
 
     health = reader.health()
     work, loop = health.work, report["loop_summary"]

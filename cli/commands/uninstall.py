@@ -1,3 +1,5 @@
+"""`harness uninstall`: take out what harness put in."""
+
 import sys
 from typing import Annotated
 

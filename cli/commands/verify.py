@@ -1,3 +1,5 @@
+"""`harness verify`: the gate for CI and pull requests."""
+
 from typing import Annotated, Literal
 
 import typer

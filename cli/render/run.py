@@ -215,13 +215,14 @@ def show_report(plan: Plan, report: RunReport) -> None:
     for run, (result, *rest) in zip(runs, lines, strict=True):
         mark, style = MARKS[run.result or "waiting"]
         say((f"  {mark} {result}", style), f"  {'  '.join(rest)}".rstrip())
-        details = [run.reason] * (run.result != "done") + [f"- {each}" for each in run.findings]
-        details += [f"Logs: {run.logs}/"] * bool(
-            run.logs and run.result in ("blocked", "needs_review")
-        )
+        details = [] if run.result == "done" else [run.reason]
+        details += [f"- {each}" for each in run.findings]
+        if run.logs and run.result in ("blocked", "needs_review"):
+            details.append(f"Logs: {run.logs}/")
         if run.result == "blocked" and run.attempts and run.branch:
             details.append(_HOW_TO_RETRY.format(id=run.id))
-        details += [f"Its worktree is kept: {run.worktree}"] * bool(run.worktree)
+        if run.worktree:
+            details.append(f"Its worktree is kept: {run.worktree}")
         for detail in details:
             say(f"      {detail}")
     if commands := next_commands(plan, runs):
@@ -257,7 +258,7 @@ def next_commands(plan: Plan, runs: list[FeatureRun]) -> list[str]:
         elif run.result in ("needs_review", "blocked") and ref:
             commands.append(f"git diff HEAD...{branch}")
         elif run.result == "awaiting_approval":
-            steps = [f"git merge {branch}"] * bool(ref)
+            steps = [f"git merge {branch}"] if ref else []
             local = plan.setting.config.gates.approval == "local"
             commands += [
                 " && ".join([*steps, f"harness approve {run.id}" if local else "git push"])
@@ -277,4 +278,4 @@ def _same_run(plan: Plan) -> str:
         "--max-cost": options.max_cost and f"{options.max_cost:g}",
     }
     words += [word for flag, value in flags.items() if value for word in (flag, str(value))]
-    return shlex.join([*words, *["--push"] * options.push])
+    return shlex.join([*words, "--push"] if options.push else words)

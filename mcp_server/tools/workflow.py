@@ -186,9 +186,9 @@ def loop_event(call: Call, arguments: LoopEvent) -> Result:
 
 @tool("harness_log", "Add a dated line to the feature's log.", Log, toolset="workflow", risk="R1")
 def log(call: Call, arguments: Log) -> Result:
-    from workflow.progress import writing
+    from workflow.actions import write_notes
 
-    return {"logged": text.clip(writing.log(call.repo, arguments.entry), _ECHOED_CHARS)}
+    return {"logged": text.clip(write_notes.log(call.repo, arguments.entry), _ECHOED_CHARS)}
 
 
 @tool(
@@ -199,9 +199,10 @@ def log(call: Call, arguments: Log) -> Result:
     risk="R1",
 )
 def set_plan(call: Call, arguments: SectionText) -> Result:
-    from workflow.progress import notes, writing
+    from workflow.actions import write_notes
+    from workflow.progress import notes
 
-    return {"updated": writing.set_section(call.repo, notes.PLAN, arguments.content)}
+    return {"updated": write_notes.set_section(call.repo, notes.PLAN, arguments.content)}
 
 
 @tool(
@@ -212,9 +213,10 @@ def set_plan(call: Call, arguments: SectionText) -> Result:
     risk="R1",
 )
 def set_next_step(call: Call, arguments: SectionText) -> Result:
-    from workflow.progress import notes, writing
+    from workflow.actions import write_notes
+    from workflow.progress import notes
 
-    return {"updated": writing.set_section(call.repo, notes.NEXT_STEP, arguments.content)}
+    return {"updated": write_notes.set_section(call.repo, notes.NEXT_STEP, arguments.content)}
 
 
 @tool(
@@ -225,9 +227,9 @@ def set_next_step(call: Call, arguments: SectionText) -> Result:
     risk="R1",
 )
 def append_history(call: Call, arguments: Session) -> Result:
-    from workflow.progress import writing
+    from workflow.actions import write_notes
 
-    return writing.append_session(call.repo, dict(vars(arguments)))
+    return write_notes.append_session(call.repo, dict(vars(arguments)))
 
 
 TOOLS = (add, update, loop_status, loop_event, log, set_plan, set_next_step, append_history)

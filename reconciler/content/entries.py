@@ -34,7 +34,8 @@ def _overridden_skills(repo: Repo, inventory: Inventory) -> Iterator[str]:
     """The copy of a preset's skill lies where the repo's own would, so an edit makes it that."""
     for record in inventory.resources:
         inside = record.path.removeprefix(f"{SOURCE_FOLDER}/")
-        if record.kind != "copy" or inside == record.path or not inside.endswith(f"/{SKILL_FILE}"):
+        is_copy = record.kind in KINDS and KINDS[record.kind].is_exact_copy
+        if not is_copy or inside == record.path or not inside.endswith(f"/{SKILL_FILE}"):
             continue
         text = _text(repo, record.path)
         if not text or digest(text) == record.digests.get(CONTENT):

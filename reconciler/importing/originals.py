@@ -19,6 +19,7 @@ from reconciler.importing.credentials import line_with_token
 from reconciler.inventory import Inventory, Record
 from reconciler.repo_files import look_at
 from resources.kinds.file import CONTENT, as_text
+from resources.kinds.registry import KINDS
 from resources.model import Content, digest
 from resources.storage import Disk
 from workspace import files, git
@@ -182,7 +183,8 @@ class Finder:
         read, text_of = self._files.read, self._files.team_text
         owners = {path: c for c in reversed(CLIENTS) for path in _own_instructions(c)}
         loaded = {file.path for client in CLIENTS for file in client.loaded_instructions(read)}
-        generated = {r.path for r in self.inventory.resources if r.kind == "file"}
+        known = (record for record in self.inventory.resources if record.kind in KINDS)
+        generated = {record.path for record in known if not KINDS[record.kind].shares_file}
         paths = [p for p in sorted({*loaded, *owners} - generated) if text_of(p)]
         ignored = git.ignored(self.repo.root, paths)
         texts = {

@@ -7,6 +7,7 @@ from desired_state.repo import FORMATTER_SKIPS, MERGE_DRIVER
 from reconciler.modes import legacy_state
 from reconciler.observe import LastApplied
 from resources.model import Address, Retired
+from workflow.backlog.paths import FEATURES_NAME
 from workspace import files, git
 from workspace.conditions import Condition
 from workspace.repo import Repo
@@ -14,7 +15,7 @@ from workspace.repo import Repo
 # The names in `.harness/`. Any other is somebody else's: Harness CI keeps its pipelines there.
 _STATE = (
     *legacy_state.STATE,
-    *("backups", "cache", "features", "locks", "logs", "metrics", "presets"),
+    *("backups", "cache", FEATURES_NAME, "locks", "logs", "metrics", "presets"),
     *("memory.sqlite*", "memory.jsonl", f"*{files.TEMPORARY_SUFFIX}"),
 )
 _MANAGED = ("inventory.json", "config.schema.json", "runtime", ".gitignore", ".gitattributes")

@@ -36,9 +36,9 @@ class Block(Kind):
     def meaning(self, path: str, text: str) -> str | None:
         return of_markdown(text) if self.markers.markdown else None
 
-    def laid_out(self, body: str) -> str:
+    def laid_out(self, text: str) -> str:
         """Formatters set Markdown off from the markers with blank lines."""
-        return "\n" + body.strip("\n") + "\n\n" if self.markers.markdown else body
+        return "\n" + text.strip("\n") + "\n\n" if self.markers.markdown else text
 
     def read(self, content: Content, key: Key) -> Fields | None:
         body = block.read(files.decode(content.data), self._markers(key))

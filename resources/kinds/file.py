@@ -66,6 +66,7 @@ class Script(WholeFile):
 class Copy(WholeFile):
     """A file of exact bytes, such as an image, with or without a run bit."""
 
+    is_exact_copy = True
     incidental = ("executable", "crlf")  # Git changes the line ends of text as it checks out.
 
     def meaning(self, path: str, text: str) -> None:

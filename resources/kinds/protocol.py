@@ -28,6 +28,7 @@ class Kind(Protocol):
     medium: Medium
     form: Form = Form.MEMBERS
     shares_file: bool = True  # what else the file holds is somebody else's
+    is_exact_copy: bool = False  # it holds another file's bytes, not a text that harness made
     must_run: bool = False  # it is of no use without its run bit
     follows_link_text: bool = False  # a file that holds only another's name stands for that one
     # Fields that tools and checkouts change by accident. They never count as a person's edit.
@@ -47,6 +48,10 @@ class Kind(Protocol):
     def subject(self, key: Key, names: Collection[str]) -> str:
         """What a plan calls these fields. Empty where the path says it all."""
         return ".".join(key) or ", ".join(names)
+
+    def laid_out(self, text: str) -> str:
+        """A text field as this kind stores it."""
+        return text
 
     def meaning(self, path: str, text: str) -> str | None:
         """A digest of a text field that formatting leaves unchanged. None: every byte counts."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from workflow.backlog.feature import Feature, former_names, is_sdd
 from workflow.backlog.store import Backlog
 from workflow.progress import notes
-from workflow.progress.merging import joined_notes
+from workflow.progress.note_merges import joined_notes
 from workspace import files
 from workspace.errors import HarnessError
 

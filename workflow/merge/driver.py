@@ -6,7 +6,7 @@ from workflow import text
 from workflow.backlog.list_format import BACKLOG_KEY, HISTORY_KEY
 from workflow.backlog.paths import FEATURES_NAME, HISTORY_NAME
 from workflow.merge import records
-from workflow.progress import merging
+from workflow.progress import note_merges
 from workflow.progress.notes import in_style_of
 from workspace import files, json_text
 from workspace.errors import ContentError
@@ -22,9 +22,9 @@ def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes, keep_both: bo
     if name.startswith("head_"):
         return ours  # It is written anew from the merged state.
     if name == "history.md" or PurePosixPath(path).parent.name == "history":
-        return in_style_of(ours, merging.merge_past(*sides))
+        return in_style_of(ours, note_merges.merge_past(*sides))
     if name.endswith(".md"):
-        return in_style_of(ours, merging.merge_current(*sides))
+        return in_style_of(ours, note_merges.merge_current(*sides))
     if not name.endswith(".json"):
         raise ContentError("is not a file that harness merges")
     old = json_text.parse(sides[0]) if sides[0].strip() else None

@@ -11,10 +11,16 @@ from workflow.backlog.feature import Feature, label
 from workflow.backlog.paths import Places
 from workflow.backlog.store import Backlog
 from workflow.progress import notes, own_notes
-from workflow.progress.merging import joined_notes
+from workflow.progress.note_merges import joined_notes
 from workflow.progress.notes import Notes
-from workflow.progress.reading import other_owner, owner_of, read_current, read_past, read_waiting
 from workflow.progress.seeds import CURRENT_NOTES
+from workflow.progress.shared_notes import (
+    other_owner,
+    owner_of,
+    read_current,
+    read_past,
+    read_waiting,
+)
 from workspace.repo import Repo
 
 

@@ -13,7 +13,7 @@ from workflow.backlog.feature import Feature, label
 from workflow.backlog.paths import Places
 from workflow.backlog.store import Backlog
 from workflow.progress import notes
-from workflow.progress.merging import joined_notes
+from workflow.progress.note_merges import joined_notes
 from workflow.progress.notes import Notes, read_markdown, write_markdown
 from workspace import clock, files
 

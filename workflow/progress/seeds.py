@@ -1,5 +1,6 @@
 """The first content of the workflow's files."""
 
+from workflow.backlog.list_format import BACKLOG_KEY, HISTORY_KEY
 from workflow.backlog.paths import Places
 from workspace import json_text
 from workspace.repo import Repo
@@ -48,8 +49,8 @@ def seed_files(repo: Repo) -> dict[str, str]:
     if places.format == "files":
         return {repo.display(places.features_readme): FEATURES_README}
     return {
-        repo.display(places.backlog): json_text.pretty({"features": []}),
-        repo.display(places.history): json_text.pretty({"archived_features": []}),
+        repo.display(places.backlog): json_text.pretty({BACKLOG_KEY: []}),
+        repo.display(places.history): json_text.pretty({HISTORY_KEY: []}),
         repo.display(places.current_notes): CURRENT_NOTES,
         repo.display(places.past_notes): PAST_NOTES,
     }

@@ -8,7 +8,7 @@ from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature
 from workflow.backlog.store import Backlog
 from workflow.loop.store import Loops
-from workflow.progress.reading import next_step
+from workflow.progress.shared_notes import next_step
 from workflow.views.listing import Listing, unfinished_count
 from workspace.errors import HarnessError
 from workspace.repo import Repo

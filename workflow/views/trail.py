@@ -15,7 +15,7 @@ from workflow.gates.rules import has_approval
 from workflow.gates.spec import spec_of
 from workflow.gates.transitions import unproved, weakened_since_start
 from workflow.loop.store import Loops
-from workflow.progress import own_notes, reading
+from workflow.progress import own_notes, shared_notes
 from workflow.progress.notes import NEXT_STEP, Notes
 from workspace.errors import HarnessError
 from workspace.repo import Repo
@@ -56,9 +56,9 @@ def _next_step(backlog: Backlog, feature: Feature) -> str | None:
     with contextlib.suppress(HarnessError):  # The checks report notes that cannot be read.
         if backlog.format == "files":
             return own_notes.read_notes(backlog.places, feature).words(NEXT_STEP) or None
-        notes = reading.read_current(backlog.places)
-        if reading.owner_of(backlog.open, notes) != feature:
-            notes = Notes(reading.read_waiting(backlog.places, feature))
+        notes = shared_notes.read_current(backlog.places)
+        if shared_notes.owner_of(backlog.open, notes) != feature:
+            notes = Notes(shared_notes.read_waiting(backlog.places, feature))
         return notes.words(NEXT_STEP) or None
     return None
 

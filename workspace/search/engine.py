@@ -153,7 +153,10 @@ def _git_grep(root: Path, query: Query, pruned: list[str] | None) -> set[str] | 
     folders = SKIPPED_FOLDERS if pruned is None else pruned[:_MAX_EXCLUDED_FOLDERS]
     excluded = [f":(exclude,literal){name}" for name in folders if (root / name).is_dir()]
     options = ["--no-index", "--no-color", "--no-full-name", "--text", "-lzF", "-f", "-"]
-    options += ["--exclude-standard"] * (pruned is None) + ["--ignore-case"] * query.ignore_case
+    if pruned is None:
+        options.append("--exclude-standard")
+    if query.ignore_case:
+        options.append("--ignore-case")
     result = git.run(root, "grep", *options, "--", *excluded, stdin=query.text.encode())
     if result.returncode > 1 or result.stderr:
         return None

@@ -21,6 +21,7 @@ PACKAGES = (
 )
 MODULE = """
 from desired_state.clients.dialects import EDITOR
+from desired_state.clients.hook_protocols import USUAL_EVENTS, USUAL_WIRE, HookProtocol, in_groups
 from desired_state.clients.model import SHARED_SKILL, Client, Host, PromptFiles
 from desired_state.clients.settings import nested_start_hook
 from desired_state.content import forms
@@ -41,6 +42,12 @@ class Quill(Client):
             names=("quill",),
             activation="Dip it in ink.",
         ),
+    )
+    hooks = HookProtocol(
+        {**USUAL_WIRE, "edit_tools": ["scribble"]},
+        USUAL_EVENTS,
+        in_groups(".quill/hooks.json", timeout=30),
+        activation="Sharpen it.",
     )
     settings_paths = (".quill/hooks.json",)
     instruction_files = ("QUILL.md",)
@@ -86,6 +93,9 @@ def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, t
     assert not (root / ".opencode").exists()
     assert "Dip it in ink." in run("doctor")
     assert run("hook", "--client", "quill").startswith("quill: ")
+    run("config", "set", "gates.hooks", "true")
+    run("repair")
+    assert "scribble" in read_json(root / ".quill/hooks.json")["hooks"]["PreToolUse"][0]["matcher"]
 
     paths = [".quill/mcp.json", ".quill/hooks.json", ".quill/notes.md"]
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}}

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 from tests.workflow.project import FILES, Project
+from workflow.actions import write_notes
 from workflow.actions.repair import apply_repairs
 from workflow.backlog.store import read_backlog
-from workflow.progress import writing
 from workflow.views.loop_status import loop_status
 
 CLOSE_AND_DIE = """
@@ -30,7 +30,7 @@ ADD_FOREVER = """
 import itertools
 from pathlib import Path
 from workflow.actions.add import add_feature
-from workflow.progress.writing import log
+from workflow.actions.write_notes import log
 from workspace.repo import Repo
 
 for number in itertools.count():
@@ -43,7 +43,7 @@ for number in itertools.count():
 def test_a_close_killed_at_each_write_leaves_the_feature_in_one_place(project, tmp_path):
     project.start("a", sdd=True)
     project.write_evidence("a")
-    writing.log(project.repo, "a note")
+    write_notes.log(project.repo, "a note")
     project.run_tests()
     for write in itertools.count():
         copy = Project(shutil.copytree(project.root, tmp_path / str(write)))

@@ -8,12 +8,11 @@ import pytest
 
 from tests.support import snapshot
 from tests.workflow.project import FILES, Project
-from workflow.actions import ids
+from workflow.actions import ids, write_notes
 from workflow.actions.repair import apply_repairs
 from workflow.backlog import outlines
 from workflow.backlog.store import Backlog, read_backlog
 from workflow.checks.registry import check_workflow
-from workflow.progress import writing
 from workflow.progress.notes import NEXT_STEP, PLAN
 from workspace import files
 from workspace.errors import HarnessError
@@ -52,11 +51,11 @@ def test_an_id_is_not_drawn_twice_even_where_its_file_is_broken(project, monkeyp
 
 def test_a_feature_closes_in_place_and_touches_no_file_of_another(project):
     other = project.start("other")
-    writing.log(project.repo, "on other")
+    write_notes.log(project.repo, "on other")
     project.update(other, "pending")
     project.commit()
     feature_id = project.start("a")
-    writing.log(project.repo, "on a")
+    write_notes.log(project.repo, "on a")
     project.close(feature_id)
     changed = project.git("status", "--porcelain", "--untracked-files=all").stdout.splitlines()
     assert changed == [
@@ -70,10 +69,10 @@ def test_a_feature_closes_in_place_and_touches_no_file_of_another(project):
 
 def test_a_plan_from_before_the_start_goes_to_the_feature_and_a_log_to_the_history(project):
     project.commit()
-    writing.set_section(project.repo, NEXT_STEP, "Read the ticket")
+    write_notes.set_section(project.repo, NEXT_STEP, "Read the ticket")
     assert project.summary.next_step == "Read the ticket"
     assert project.git("status", "--porcelain").stdout == ""
-    writing.log(project.repo, "nothing in hand")
+    write_notes.log(project.repo, "nothing in hand")
     [entry] = project.root.glob(".harness/progress/history/*.md")
     assert "nothing in hand" in entry.read_text("utf-8")
     feature_id = project.start("a")
@@ -84,10 +83,10 @@ def test_a_plan_from_before_the_start_goes_to_the_feature_and_a_log_to_the_histo
 
 def test_notes_stay_with_a_blocked_feature_on_its_branch_only(project):
     project.update(project.start("a"), "blocked")
-    writing.set_section(project.repo, PLAN, "Ask for the key")
+    write_notes.set_section(project.repo, PLAN, "Ask for the key")
     assert "Ask for the key" in project.read(".harness/progress/notes_a.md")
     project.git("switch", "--quiet", "--create", "other")
-    writing.set_section(project.repo, PLAN, "Something else")
+    write_notes.set_section(project.repo, PLAN, "Something else")
     assert "Something else" not in project.read(".harness/progress/notes_a.md")
 
 

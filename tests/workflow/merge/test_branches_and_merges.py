@@ -7,10 +7,10 @@ import pytest
 
 from tests.support import git, read_json
 from tests.workflow.project import Project, list_only
+from workflow.actions import write_notes
 from workflow.actions.repair import apply_repairs, pending_repairs
 from workflow.merge.attributes import DRIVER_COMMAND, MERGED_FEATURE_FILES, MERGED_FILES
 from workflow.merge.records import merge_features
-from workflow.progress import writing
 from workflow.progress.notes import NEXT_STEP, PLAN
 from workflow.sequences import merge_items
 from workflow.views.loop_status import loop_status
@@ -57,15 +57,15 @@ def names(features):
 @list_only
 def test_a_worktree_starts_its_own_feature_and_the_merge_verifies(project, options):
     project.start("a")
-    writing.set_section(project.repo, PLAN, "Plan of a")
+    write_notes.set_section(project.repo, PLAN, "Plan of a")
     project.commit()
     other = worktree(project, "side", *options)
     assert other.summary.active is None
     assert "in another worktree" in other.refusal(1, "in_progress")
     assert (project.add("b"), other.start("c"), project.add("d")) == (2, 3, 4)
     assert "Plan of a" not in other.current
-    writing.log(project.repo, "ours")
-    writing.log(other.repo, "theirs")
+    write_notes.log(project.repo, "ours")
+    write_notes.log(other.repo, "theirs")
     merge(project, other)
     assert project.failures() == {}
     assert (project.summary.active["id"], other.summary.active["id"]) == (1, 3)
@@ -76,24 +76,24 @@ def test_a_worktree_starts_its_own_feature_and_the_merge_verifies(project, optio
 
 def test_a_close_in_a_worktree_does_not_take_the_notes_of_the_main_one(project):
     project.start("a")
-    writing.set_section(project.repo, NEXT_STEP, "Step of a")
+    write_notes.set_section(project.repo, NEXT_STEP, "Step of a")
     project.commit()
     other = worktree(project, "side")
     other.close(other.start("b"))
     merge(project, other)
     assert project.summary.next_step == "Step of a"
-    writing.set_section(project.repo, NEXT_STEP, "Later step of a")
+    write_notes.set_section(project.repo, NEXT_STEP, "Later step of a")
     apply_repairs(project.repo)
     assert project.summary.next_step == "Later step of a"
 
 
 def test_a_new_worktree_neither_shows_nor_replaces_the_next_step_of_another(project):
     project.start("a")
-    writing.set_section(project.repo, NEXT_STEP, "Step of a")
+    write_notes.set_section(project.repo, NEXT_STEP, "Step of a")
     project.commit()
     other = worktree(project, "side")
     assert other.summary.next_step is None
-    writing.set_section(other.repo, NEXT_STEP, "Step of b")
+    write_notes.set_section(other.repo, NEXT_STEP, "Step of b")
     other.start("b")
     assert other.summary.next_step == "Step of b"
     other.close(2)
@@ -126,9 +126,9 @@ def test_closes_on_two_branches_merge_without_conflict(project):
     other = worktree(project, "side")
     for side, feature_id in ((project, 1), (other, 2)):
         side.update(feature_id, "in_progress")
-        writing.log(side.repo, f"note {feature_id}")
+        write_notes.log(side.repo, f"note {feature_id}")
         side.close(feature_id)
-        writing.append_session(side.repo, {"agent": f"agent {feature_id}"})
+        write_notes.append_session(side.repo, {"agent": f"agent {feature_id}"})
     project.update(3, name="renamed")
     other.update(3, description="described")
     other.update(1, description="edited while the other side closed it")
@@ -189,7 +189,7 @@ def test_without_the_driver_a_merge_stops_with_markers_and_repair_keeps_both(pro
     other = worktree(project, "side")
     for side, name in ((project, "ours"), (other, "theirs")):
         side.start(name)
-        writing.log(side.repo, f"note of {name}")
+        write_notes.log(side.repo, f"note of {name}")
     folders = os.environ["PATH"].split(os.pathsep)
     path = os.pathsep.join(each for each in folders if not shutil.which("harness", path=each))
     if trouble == "no driver":
@@ -198,7 +198,7 @@ def test_without_the_driver_a_merge_stops_with_markers_and_repair_keeps_both(pro
     assert all(words in project.read(BACKLOG) for words in ("<<<<<<<", '"ours"', '"theirs"'))
     assert project.failures().keys() == {"workflow.feature_list.valid", "workflow.progress.valid"}
     with pytest.raises(FileError, match=r"current\.md:5: holds merge conflict markers"):
-        writing.log(project.repo, "would be lost")
+        write_notes.log(project.repo, "would be lost")
     assert len(pending_repairs(project.repo)) == 2
     apply_repairs(project.repo)
     project.git("commit", "--no-edit")
@@ -212,7 +212,7 @@ def test_without_the_driver_a_merge_stops_with_markers_and_repair_keeps_both(pro
 def test_a_rebase_through_a_renumbering_keeps_the_feature_with_its_loop(project):
     other = clone(project)  # It has no driver, so the rebase stops.
     project.start("upstream")
-    writing.log(project.repo, "a note")
+    write_notes.log(project.repo, "a note")
     project.commit()
     other.git("switch", "--quiet", "--create", "topic")
     other.start("mine")

@@ -7,10 +7,9 @@ import shutil
 import pytest
 
 from tests.workflow.project import FILES, Project, list_only
-from workflow.actions import ids
+from workflow.actions import ids, write_notes
 from workflow.actions.repair import apply_repairs, pending_repairs
 from workflow.checks.registry import check_workflow
-from workflow.progress import writing
 from workflow.views.loop_status import loop_status
 from workflow.views.trail import read_trail
 
@@ -87,7 +86,7 @@ def test_markers_that_were_staged_or_committed_are_resolved(project, style, comm
     other = Project(shutil.copytree(project.root, project.root.parent / "copy"))
     for side, word in ((project, "ours"), (other, "theirs")):
         side.update(feature_id, description=word)
-        writing.log(side.repo, f"{word} was here")
+        write_notes.log(side.repo, f"{word} was here")
         side.event(feature_id, "plan", verification=word)
     assert project.merge(other, check=False).returncode
     project.commit() if committed else project.git("add", "--all")
@@ -123,7 +122,7 @@ class KilledError(BaseException):
 def test_a_rename_that_stops_at_any_write_is_finished_or_undone(project, tmp_path, monkeypatch):
     feature_id = project.start("old", sdd=True)
     project.write_evidence("old")
-    writing.log(project.repo, "a note")
+    write_notes.log(project.repo, "a note")
     project.run_tests()
     replace, outcomes = os.replace, set()
     for fatal in itertools.count():

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from tests.workflow.project import FILES, Project
+from workflow.actions import write_notes
 from workflow.backlog.store import Backlog
-from workflow.progress import writing
 from workflow.progress.notes import NEXT_STEP, PLAN
 from workflow.views.loop_status import loop_status
 
@@ -43,12 +43,12 @@ class Developer:
             self.mine.append(project.add(mark))
             self.team.features[self.mine[-1]] = [mark, "pending"]
         elif step == "log":
-            writing.log(project.repo, mark)
+            write_notes.log(project.repo, mark)
             self.team.notes.append(mark)
         elif step == "plan":
-            writing.set_section(project.repo, self.random.choice([PLAN, NEXT_STEP]), "Go on")
+            write_notes.set_section(project.repo, self.random.choice([PLAN, NEXT_STEP]), "Go on")
         elif step == "session":
-            writing.append_session(project.repo, {"changes": mark})
+            write_notes.append_session(project.repo, {"changes": mark})
             self.team.notes.append(mark)
         elif step == "event":
             phase = loop_status(project.repo, self.active)["loop"]["phase"]

@@ -11,8 +11,8 @@ from reconciler.reconcile import converge
 from reconciler.request import Request
 from tests.support import harness, harness_json, read_json, snapshot
 from tests.workflow.project import Project
+from workflow.actions import write_notes
 from workflow.backlog.store import Backlog
-from workflow.progress import writing
 from workflow.progress.notes import NEXT_STEP, PLAN
 from workspace.errors import HarnessError
 
@@ -53,14 +53,14 @@ def project(project):
 def lived_in(project):
     closed = project.start("closed", sdd=True)
     project.write_evidence("closed")
-    writing.log(project.repo, "note of closed")
+    write_notes.log(project.repo, "note of closed")
     project.close(closed)
     project.update(project.start("blocked"), "blocked")
-    writing.log(project.repo, "note of blocked")
+    write_notes.log(project.repo, "note of blocked")
     project.add("waiting", depends_on=[2])
     project.start("active")
-    writing.set_section(project.repo, NEXT_STEP, "step of active")
-    writing.append_session(project.repo, {"changes": "a session"})
+    write_notes.set_section(project.repo, NEXT_STEP, "step of active")
+    write_notes.append_session(project.repo, {"changes": "a session"})
     project.commit()
     return project
 
@@ -84,8 +84,8 @@ def test_order_other_keys_and_inherited_features_survive(project):
             ".harness/feature_history.json": {"archived_features": [{"id": 4, "name": "old"}]},
         }
     )
-    writing.set_section(project.repo, PLAN, "nobody's plan")
-    writing.set_section(project.repo, NEXT_STEP, "nobody's step")
+    write_notes.set_section(project.repo, PLAN, "nobody's plan")
+    write_notes.set_section(project.repo, NEXT_STEP, "nobody's step")
     before, read = state_files(project), as_read(project)
     migrate(project, "files")
     assert as_read(project) == read
@@ -97,13 +97,13 @@ def test_order_other_keys_and_inherited_features_survive(project):
 def test_work_done_in_files_survives_the_way_back_and_forth(project):
     migrate(project, "files")
     first = project.start("a")
-    writing.log(project.repo, "note of a")
+    write_notes.log(project.repo, "note of a")
     project.close(first)
-    writing.log(project.repo, "between")
+    write_notes.log(project.repo, "between")
     project.add("later")
     project.start("b")
-    writing.set_section(project.repo, NEXT_STEP, "step of b")
-    writing.append_session(project.repo, {"changes": "a session"})
+    write_notes.set_section(project.repo, NEXT_STEP, "step of b")
+    write_notes.append_session(project.repo, {"changes": "a session"})
     read = as_read(project)
     for state in ("list", "files"):
         migrate(project, state)
@@ -165,7 +165,7 @@ def test_a_branch_from_before_the_migration_is_folded_in(lived_in, way):
     lived_in.commit()
     lived_in.update(2, "pending")
     new = lived_in.add("new")
-    writing.log(branch.repo, "note on the branch")
+    write_notes.log(branch.repo, "note on the branch")
     branch.close(4)
     branch.add("from_branch", depends_on=[4])
     merged = lived_in if way in ("stopped", "committed") else branch

@@ -1,6 +1,7 @@
 import pytest
 
-from workflow.progress import notes, writing
+from workflow.actions import write_notes
+from workflow.progress import notes
 from workflow.progress.notes import LOG, NEXT_STEP, PLAN, Notes
 from workflow.progress.seeds import CURRENT_NOTES
 
@@ -9,10 +10,10 @@ SCRIPT = "Run this:\n\n```sh\n# build it\n## twice\nmake\n```"
 
 def test_a_fence_in_a_plan_is_stored_as_it_was_written(project):
     project.start("a")
-    path = writing.set_section(project.repo, PLAN, f"{SCRIPT}\n\n## Later")
-    writing.log(project.repo, "went well")
+    path = write_notes.set_section(project.repo, PLAN, f"{SCRIPT}\n\n## Later")
+    write_notes.log(project.repo, "went well")
     assert f"{SCRIPT}\n\n\\## Later" in project.read(path)
-    writing.set_section(project.repo, PLAN, "Another")
+    write_notes.set_section(project.repo, PLAN, "Another")
     assert "twice" not in project.read(path) and "went well" in project.read(path)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.workflow.project import Project, list_only
 from workflow import inbox
-from workflow.progress import writing
+from workflow.actions import write_notes
 from workflow.progress.notes import LOG, NEXT_STEP, PLAN, Notes
 from workflow.progress.seeds import CURRENT_NOTES
 from workspace.errors import HarnessError
@@ -38,7 +38,7 @@ _Nada pendiente._
 
 def test_fifty_log_lines_are_all_kept(root):
     project = Project(root)
-    lines = [writing.log(project.repo, f"entry {n} _—_") for n in range(50)]
+    lines = [write_notes.log(project.repo, f"entry {n} _—_") for n in range(50)]
     assert Notes(project.current).body(LOG).split("\n") == lines
 
 
@@ -55,10 +55,10 @@ def test_fifty_log_lines_are_all_kept(root):
 )
 @list_only
 def test_text_stays_text_in_its_own_section(project, words):
-    writing.set_section(project.repo, PLAN, words)
-    writing.log(project.repo, words)
-    writing.set_section(project.repo, NEXT_STEP, words)
-    writing.append_session(project.repo, {"agent": words})
+    write_notes.set_section(project.repo, PLAN, words)
+    write_notes.log(project.repo, words)
+    write_notes.set_section(project.repo, NEXT_STEP, words)
+    write_notes.append_session(project.repo, {"agent": words})
     current = Notes(project.current)
     assert len(current.sections) == 3
     assert current.words(PLAN) == project.summary.next_step == words
@@ -69,19 +69,19 @@ def test_text_stays_text_in_its_own_section(project, words):
 
 @list_only
 def test_text_that_no_file_should_hold(project):
-    writing.log(project.repo, "a\0b\ud800c\r## d")
+    write_notes.log(project.repo, "a\0b\ud800c\r## d")
     assert "a\ufffdb?c\n  \\## d" in project.current
     for words, message in ((" \n", "blank"), ("x" * 100_001, "limit of 100,000")):
         with pytest.raises(HarnessError, match=message):
-            writing.log(project.repo, words)
+            write_notes.log(project.repo, words)
 
 
 @list_only
 def test_spanish_notes_are_edited_in_their_own_style(project):
     project.write({CURRENT: "\ufeff" + SPANISH.replace("\n", "\r\n")})
     assert project.summary.next_step is None
-    line = writing.log(project.repo, "hecho")
-    writing.set_section(project.repo, NEXT_STEP, "seguir")
+    line = write_notes.log(project.repo, "hecho")
+    write_notes.set_section(project.repo, NEXT_STEP, "seguir")
     expected = SPANISH.replace("_Sin entradas._", line).replace("_Nada pendiente._", "seguir")
     assert project.current == "\ufeff" + expected.replace("\n", "\r\n")
     project.start("a")
@@ -93,7 +93,7 @@ def test_spanish_notes_are_edited_in_their_own_style(project):
 @list_only
 def test_a_missing_section_is_added(project):
     project.write({CURRENT: "My own notes"})
-    writing.set_section(project.repo, PLAN, "1. Go")
+    write_notes.set_section(project.repo, PLAN, "1. Go")
     project.close(project.start("a"))
     assert project.current.startswith("My own notes\n")
     assert "1. Go" in project.read(PAST)
@@ -103,7 +103,7 @@ def test_a_missing_section_is_added(project):
 def test_the_notes_name_the_active_feature_and_move_to_the_history(project):
     project.start("a")
     assert "- **Active feature:** 1:a\n- **Started:** 2" in project.current
-    writing.set_section(project.repo, PLAN, "Plan of a")
+    write_notes.set_section(project.repo, PLAN, "Plan of a")
     project.close(project.add("side job"))
     assert "Plan of a" in project.current
     project.close(1)
@@ -114,7 +114,7 @@ def test_the_notes_name_the_active_feature_and_move_to_the_history(project):
 @list_only
 def test_the_notes_of_a_feature_that_is_set_aside_come_back_with_it(project):
     project.start("a")
-    writing.set_section(project.repo, NEXT_STEP, "Ask the vendor")
+    write_notes.set_section(project.repo, NEXT_STEP, "Ask the vendor")
     project.update(1, "blocked")
     assert "1:a (blocked)" in project.current
     assert project.summary.next_step == "Ask the vendor"

@@ -1,0 +1,41 @@
+"""What docs/architecture.md says of the code, as far as import-linter cannot hold it."""
+
+import ast
+import subprocess
+import sys
+
+from repo_harness import PACKAGES
+from resources.kinds.registry import KINDS
+from tests.support import PROJECT
+
+SOURCES = {
+    path.relative_to(PROJECT).as_posix(): path.read_text("utf-8")
+    for package in PACKAGES
+    for path in (PROJECT / package).rglob("*.py")
+}
+
+
+def test_no_module_compares_a_resources_kind_with_a_name():
+    def is_such_a_test(node):
+        parts = list(ast.walk(node))
+        return any(getattr(part, "attr", None) == "kind" for part in parts) and any(
+            isinstance(part, ast.Constant) and part.value in KINDS for part in parts
+        )
+
+    assert [
+        f"{path}:{node.lineno}"
+        for path, text in SOURCES.items()
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.Compare) and is_such_a_test(node)
+    ] == []
+
+
+def test_every_module_that_holds_a_check_is_loaded_for_a_report():
+    code = "import sys, reconciler.health.report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=PROJECT, text=True).split()
+    holders = {
+        path.removesuffix(".py").replace("/", ".")
+        for path, text in SOURCES.items()
+        if "\n@check(" in text
+    }
+    assert holders and holders - {*loaded} == set()
