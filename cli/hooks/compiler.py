@@ -67,6 +67,7 @@ def _lasting_gates(repo: Repo, specs: Collection[str]) -> "Gates":
 def _add_workflow(gates: "Gates", backlog: Backlog, specs: Collection[str]) -> None:
     active = active_feature(backlog)
     gates["spec_roots"], gates["has_active"] = edits.spec_roots(backlog), active is not None
+    gates["source"] = edits.source_of(backlog, gates["source"])
     gates["refusal"] = edits.source_refusal(backlog, active)
     gates["specs"] |= edits.unapproved_specs(backlog, specs)
 

@@ -84,9 +84,7 @@ def _exists(checkout: Checkout, path: str) -> bool:
 
 
 def is_source(gates: "Gates", path: str) -> bool:
-    """Of a spec's files, only spec-kit's contracts are not Markdown."""
-    is_contract = "/contracts/" in path and path.startswith(tuple(gates["spec_roots"]))
-    return not is_contract and re.match(gates["source"], path) is not None
+    return re.match(gates["source"], path) is not None
 
 
 def _all_ignored(checkout: Checkout, paths: list[str]) -> bool:

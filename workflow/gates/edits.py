@@ -8,6 +8,7 @@ from workflow.backlog.paths import SPECS_NAME
 from workflow.backlog.store import Backlog
 from workflow.gates import rules
 from workflow.gates.approval import Approvals
+from workflow.gates.source import less_contracts, matcher
 from workflow.gates.spec import spec_folder, spec_of
 from workflow.loop.store import Loops
 
@@ -47,10 +48,23 @@ def unapproved_specs(backlog: Backlog, written: Collection[str]) -> dict[str, Re
     return found
 
 
+def source_of(backlog: Backlog, pattern: str) -> str:
+    """What of a `source_pattern` needs a feature, for the hooks and the pull request alike."""
+    is_source = matcher(less_contracts(pattern, ()))
+    # Only the folders in unusual places, so that the pattern stays short in a large backlog.
+    unusual = {
+        folder for folder in _given_folders(backlog) if is_source(f"{folder}/contracts/a.json")
+    }
+    return less_contracts(pattern, sorted(unusual))
+
+
+def _given_folders(backlog: Backlog) -> list[str]:
+    return [spec_folder(backlog.places, f).strip("/") for f in backlog.open if "spec_folder" in f]
+
+
 def spec_roots(backlog: Backlog) -> list[str]:
     """The folders that hold specs, each with a final slash. They are few, whatever the backlog."""
-    given = (spec_folder(backlog.places, f).strip("/") for f in backlog.open if "spec_folder" in f)
-    parents = (folder.rpartition("/")[0] or folder for folder in given)
+    parents = (folder.rpartition("/")[0] or folder for folder in _given_folders(backlog))
     return sorted(f"{folder}/" for folder in {SPECS_NAME, *parents})
 
 

@@ -6,7 +6,7 @@ A pattern is plain text for `re.match`, so a hook can store it and use it withou
 import re
 from collections.abc import Callable, Iterable
 
-from workflow.backlog.paths import LIST_NAMES
+from workflow.backlog.paths import LIST_NAMES, SPECS_NAME
 from workspace.config.load import CONFIG_NAME
 from workspace.config.model import Config
 from workspace.errors import HarnessError
@@ -18,6 +18,10 @@ _NEVER_SOURCE = (
     r"(?:\.kiro/specs|\.specify|openspec)/",
     r"(?:\.harness|\.harness-docs|\.agents)/",
     *(rf"{re.escape(name)}\Z" for name in (CONFIG_NAME, *LIST_NAMES)),
+)
+# Formats that describe an interface. A folder called `contracts/` may hold code and tests as well.
+_CONTRACT_FORMATS = (
+    "ya?ml|json|toml|xml|xsd|wsdl|raml|graphqls?|gql|proto|avsc|thrift|txt|png|jpg|pdf"
 )
 _USUAL_TESTS = (
     r"(?:.*/)?(?:[Tt]ests?|spec|e2e|testdata|__tests__|__mocks__|__snapshots__|__fixtures__)/",
@@ -37,6 +41,12 @@ def source_pattern(config: Config, own_files: Iterable[str] = ()) -> str:
     own = [re.escape(path) + ("" if path.endswith("/") else r"\Z") for path in sorted(own_files)]
     free = [*_NEVER_SOURCE, *own, globs_pattern(config.gates.free_paths, "gates.freePaths")]
     return f"(?s)(?!{'|'.join(free)})"
+
+
+def less_contracts(source: str, spec_folders: Iterable[str]) -> str:
+    """A `source_pattern` without spec-kit's contracts, in `specs/NAME/` and in these folders."""
+    folders = "|".join([f"{SPECS_NAME}/[^/]+", *map(re.escape, spec_folders)])
+    return rf"{source}(?!(?:{folders})/contracts/.*\.(?i:{_CONTRACT_FORMATS})\Z)"
 
 
 def tests_pattern(config: Config) -> str:

@@ -11,6 +11,7 @@ from workflow.checks.change.base import Change
 from workflow.checks.change.report import FeatureWork, Finding, FindingKind, Requirement
 from workflow.gates.approval import Approvals
 from workflow.gates.citations import missing_tests
+from workflow.gates.edits import source_of
 from workflow.gates.evidence import evidence_of
 from workflow.gates.receipts import closed_receipt_problems
 from workflow.gates.reports import Report
@@ -39,7 +40,7 @@ def read_trail(
         message = f"Could not tell what became of the features of {change.ref}. There, {cause}"
         return [], [], [Finding("needs_person", "trail.base_unreadable", message)]
     trail.follow()
-    unclaimed = _unclaimed_source(change, managed, trail.work)
+    unclaimed = _unclaimed_source(change, now, managed, trail.work)
     return trail.work, trail.edits, [*trail.findings, *unclaimed]
 
 
@@ -49,11 +50,12 @@ def _unreadable(change: Change, error: FileError) -> Finding:
 
 
 def _unclaimed_source(
-    change: Change, managed: Sequence[str], work: list[FeatureWork]
+    change: Change, backlog: Backlog, managed: Sequence[str], work: list[FeatureWork]
 ) -> Iterator[Finding]:
     if work or not change.rules.gates.require_feature:
         return
-    if source := list(filter(matcher(source_pattern(change.rules, managed)), change.diff.paths)):
+    is_source = matcher(source_of(backlog, source_pattern(change.rules, managed)))
+    if source := list(filter(is_source, change.diff.paths)):
         yield Finding(
             "fails",
             "trail.no_feature",

@@ -3,6 +3,7 @@
 import pytest
 
 from cli.change.render import markdown
+from tests.cli.hooks.conversation import Conversation
 from tests.workflow.checks.change.pull_request import BROKEN, PYTEST, TESTS, PullRequest
 from workflow.actions.reopen import reopen_feature
 from workflow.backlog.store import Backlog
@@ -65,6 +66,23 @@ def test_source_needs_a_feature_of_this_branch(opened):
     pr.update(Backlog(pr.repo).named("earlier")[0]["id"], "pending")
     pr.start("mine")
     assert pr.found() == {}
+
+
+@pytest.mark.parametrize("folder", ["specs/001-x", "design/x"])
+def test_the_hook_and_the_check_take_a_contract_for_spec_and_code_beside_it_for_source(
+    opened, folder
+):
+    pr = opened(requireFeature=True, approval="merged", hooks=True)
+    agent, contract = Conversation(pr.root), f"{folder}/contracts/api.yaml"
+    pr.write({f"{folder}/spec.md": "- **FR-001**: It exports.\n", contract: "path: /export\n"})
+    pr.update(pr.add("x", spec=folder), "spec_ready")
+    assert pr.found() == {} and agent.denial(contract) is None
+    code = [f"{folder}/{name}" for name in ("contracts/a_spec.rb", "contracts/a.py", "data.json")]
+    for path in [*code, "specs/contracts/a.json", "design/y/contracts/a.json"]:
+        assert agent.denial(path), path
+        pr.write({path: ""})
+        assert pr.found() == {"trail.no_feature": "fails"}, path
+        (pr.root / path).unlink()
 
 
 def test_a_feature_may_be_renamed_but_not_vanish(opened):
