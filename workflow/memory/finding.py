@@ -47,25 +47,28 @@ def search(
     limit: int = 10,
 ) -> list[Hit]:
     """Best first; for a blank query, newest first. `feature` is any part of a feature's name."""
+    from workflow.memory.ranking import FIRST_DEPTH
+
     if max(len(query), len(feature or "")) > MAX_QUERY_CHARACTERS:
         raise HarnessError(
             f"A query has at most {MAX_QUERY_CHARACTERS:,} characters. Give the main words only."
         )
     query, feature = (t.strip().encode(errors="replace").decode() for t in (query, feature or ""))
-    wanted = _Filter(type, words.fold(feature), limit)
+    wanted = _Filter(type, words.fold(feature), max(limit, FIRST_DEPTH))
     find = _ranked if words.split(query) else _newest
     indexed = bool(feature) or find is _ranked
     path = database_path(repo)
     hits = database.read(path, lambda db: find(db, query, wanted), indexed=indexed) or []
     has_room = sum(not hit.partial for hit in hits) < limit
     if has_room and find is _ranked and meaning.is_on(repo):
-        return _with_meaning(repo, query, wanted, hits)
-    return hits
+        hits = _with_meaning(repo, query, wanted, hits)
+    return hits[:limit]
 
 
 def _with_meaning(repo: Repo, text: str, wanted: _Filter, by_words: list[Hit]) -> list[Hit]:
     """Entries with every word stay first. After them, words and meaning take turns."""
     from workflow.memory.query import parse
+    from workflow.memory.ranking import FIRST_DEPTH
 
     query, path, among = parse(text), database_path(repo), None
     if not query.is_plain or any(term.is_prefix for term in query.terms):
@@ -76,11 +79,14 @@ def _with_meaning(repo: Repo, text: str, wanted: _Filter, by_words: list[Hit]) -
         among = {entry_id for (entry_id,) in found or ()}
     ids = meaning.nearest(repo, text, wanted.limit, among)
     entries = database.read(path, lambda db: rows.with_ids(db, ids)) or []
-    known = {hit.entry.id: hit for hit in by_words}
+    known = {hit.entry.id: hit for hit in by_words[:FIRST_DEPTH]}  # the same for any limit
     close = [known.get(entry.id, Hit(entry, partial=True, by_meaning=True)) for entry in entries]
     turns = chain(*zip_longest((hit for hit in by_words if hit.partial), close))
     ordered = chain((hit for hit in by_words if not hit.partial), filter(None, turns))
-    return list({hit.entry.id: hit for hit in ordered}.values())[: wanted.limit]
+    first: dict[int, Hit] = {}
+    for hit in ordered:
+        first.setdefault(hit.entry.id, hit)
+    return list(first.values())
 
 
 def _newest(db: "Connection", signs: str, wanted: _Filter) -> list[Hit]:

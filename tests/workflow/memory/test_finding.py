@@ -158,3 +158,11 @@ def test_old_entries_are_not_crowded_out_by_many_newer_matches(repo):
 def test_a_prefix_with_many_completions(repo):
     exchange.merge(repo, [Entry("note", "Note", f"ticket{n}", timestamp="2026") for n in range(60)])
     assert len(found(repo, "ticket*", limit=100)) == 60
+
+
+def test_a_word_finds_itself_with_a_number_after_it(repo):
+    for text in ("Signed with HMAC-SHA1", "Or with sha256", "We shall share it", "The sha of HEAD"):
+        note(repo, text)
+    hits = memory.search(repo, "sha")
+    assert {hit.entry.id: hit.partial for hit in hits} == {4: False, 1: True, 2: True}
+    assert found(repo, '"sha"') == [4]

@@ -1,6 +1,7 @@
 """Search by meaning, on a real ONNX model that is small enough to write here."""
 
 import json
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -14,7 +15,7 @@ from tests.mcp_server.client import connect
 from tests.support import harness, harness_json, write
 from tests.workflow.memory.helpers import DATABASE, found, note
 from workflow import memory
-from workflow.memory import meaning
+from workflow.memory import Entry, exchange, meaning
 from workspace import user_folders
 
 SENSES = [("car", "automobile"), ("cake", "dessert"), ("dog", "hound")]
@@ -80,6 +81,27 @@ def test_every_word_comes_first_and_then_words_and_meaning_take_turns(indexed):
     by_word = [note(indexed, text) for text in ("old", "old and long and dull")]
     assert found(indexed, "old automobile") == [whole, by_word[0], 1, by_word[1]]
     assert found(indexed, '"old automobile"') == [whole]
+
+
+@pytest.mark.parametrize("with_meaning", [False, True])
+def test_a_smaller_limit_gives_the_start_of_what_a_larger_one_gives(repo, model, with_meaning):
+    chance = random.Random(7)
+    words = [*(f"w{n}x" for n in range(24)), *(word for sense in SENSES for word in sense)]
+
+    def some(most):
+        return " ".join(chance.choices(words, range(len(words), 0, -1), k=chance.randint(1, most)))
+
+    exchange.merge(repo, [Entry("note", some(2), some(12), timestamp="2026") for _ in range(300)])
+    if with_meaning:
+        meaning.index(repo, model, lambda done, total: None)
+    queries = [f"{some(4)} {chance.choice(words[-6:])}" for _ in range(15)]
+    seen = []
+    for query in [*queries, "w0x", "w1*", "w0x OR dog", '"w0x w1x"', ""]:
+        most = memory.search(repo, query, limit=300)
+        for limit in (1, 2, 3, 4, 9, 10, 11, 30, 50, 51):
+            assert memory.search(repo, query, limit=limit) == most[:limit], (query, limit)
+        seen += most
+    assert any(hit.by_meaning for hit in seen) == with_meaning
 
 
 def test_filters_hold(indexed):
