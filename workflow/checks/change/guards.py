@@ -35,6 +35,8 @@ _JOBS = re.compile(
     r"|(?:\.gitlab-ci|\.pre-commit-config|lefthook|azure-pipelines|bitbucket-pipelines)\.ya?ml$"
     r"|Jenkinsfile$"
 )
+_VERIFIES = re.compile(r"harness\W+verify")
+_JOB_SWITCHES = ("if", "continue-on-error")
 
 
 def config_findings(change: Change) -> Iterator[Finding]:
@@ -108,4 +110,38 @@ def _job_differs(edit: Edit) -> bool:
         {line.strip() for line in side.split("\n") if re.search(r"harness|^\s*accept:", line)}
         for side in edit.texts()
     )
-    return bool(before) and before != now
+    if not before or before != now:
+        return bool(before)
+    if not edit.path.startswith(".github/"):
+        return False
+    old_steps, new_steps = map(_github_steps, edit.texts())
+    return any(step not in new_steps for step in old_steps)
+
+
+def _github_steps(source: str) -> list[dict[str, str]]:
+    """The steps that run the check, each with its inputs and what lets its job skip it or fail."""
+    import yaml
+
+    try:
+        document = _mapping(yaml.load(source, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        return []
+    found = []
+    for job in map(_mapping, [*_mapping(document.get("jobs")).values(), document.get("runs")]):
+        steps = job.get("steps")
+        # A job that calls a reusable workflow has `uses` and `with` itself.
+        for step in map(_mapping, steps if isinstance(steps, list) else [job]):
+            own = _texts(step)
+            if "harness" in own.get("uses", "") or _VERIFIES.search(own.get("run", "")):
+                own.pop("name", None)
+                own |= _texts(step.get("with"), "with.") | _texts(step.get("env"), "env.")
+                found.append(own | _texts({key: job.get(key) for key in _JOB_SWITCHES}, "job."))
+    return found
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _texts(value: object, prefix: str = "") -> dict[str, str]:
+    return {prefix + key: each for key, each in _mapping(value).items() if isinstance(each, str)}

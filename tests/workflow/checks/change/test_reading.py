@@ -156,6 +156,49 @@ def test_what_runs_the_tests_is_guarded(root, command, path, old, new, code):
     assert pr.found() == ({code: PERSON} if code else {})
 
 
+WORKFLOW = """\
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with: {fetch-depth: 0}
+      - name: Check
+        uses: owner/harness@v2.1.0
+        with:
+          run: true
+          accept: >-
+            ${{ github.event.action == 'labeled' }}
+      - run: |
+          harness verify --base main \\
+            --strict
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ("run: true", "run: false", True),
+        ("run: true", "run: true\n          base: HEAD", True),
+        ("== 'labeled'", "!= ''", True),
+        ("name: Check", "if: false", True),
+        ("    steps:", "    continue-on-error: true\n    steps:", True),
+        ("--strict", "--accept", True),
+        ("jobs:", "jobs: [", True),
+        ("run: true", "run: 'true' # the default", False),
+        ("name: Check", "name: Verify", False),
+        ("fetch-depth: 0", "fetch-depth: 50", False),
+        ("ubuntu-latest", "macos-latest", False),
+    ],
+)
+def test_the_whole_step_that_runs_the_check_on_github_is_guarded(root, old, new, found):
+    path = ".github/workflows/harness.yml"
+    pr = PullRequest.opened(root, {path: WORKFLOW})
+    assert old in WORKFLOW
+    pr.write({path: WORKFLOW.replace(old, new)})
+    assert pr.found() == ({"gates.job_changed": PERSON} if found else {})
+
+
 @pytest.mark.parametrize("config", [None, "{ broken"])
 def test_a_base_without_rules_is_no_pass_and_no_failure(root, config):
     write(root, {"calc.py": "", **({"harness.config.json": config} if config else {})})
