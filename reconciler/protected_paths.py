@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from desired_state.clients.registry import settings_paths
 from reconciler.protection import STATE, why_protected
 from reconciler.protection import path_key as path_key
-from workflow.backlog.paths import LIST_NAMES
+from workflow.backlog.paths import FEATURES_NAME, LIST_NAMES
 from workspace import git, paths
 from workspace.config.load import CONFIG_NAME
 from workspace.errors import FileError
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Clients read these in whatever folder they are started, so they are guarded at every depth.
 _CLIENT_FILES = settings_paths()
 _CLIENT_FILE = "|".join(f"/{re.escape(name)}/".replace(r"\*", "[^/]*") for name in _CLIENT_FILES)
-WORKFLOW_FILES = (*LIST_NAMES, "progress", "inbox", "metrics/loops")
+WORKFLOW_FILES = (*LIST_NAMES, FEATURES_NAME, "progress", "inbox", "metrics/loops")
 
 _GIT = "belongs to git; use git's own commands"
 _CONFIG = "is the config of harness; ask the person to change it (`harness config set`)"

@@ -6,6 +6,8 @@ import pytest
 
 from tests.mcp_server.client import in_process
 from tests.support import snapshot, write
+from workflow.backlog.store import Backlog
+from workspace.repo import Repo
 from workspace.search import text as text_reader
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links and modes")
@@ -205,3 +207,13 @@ def test_protection_follows_links_both_ways(root, client):
     (root / "door").symlink_to(".git")
     for path in ("shared/servers.json", "shared/harness.json", "editor/mcp.json", "door/config"):
         assert "is protected" in client.error("write_file", path=path, content="x")
+
+
+@pytest.mark.parametrize("state", ["list", "files"])
+def test_the_backlog_is_read_and_not_written_in_either_format(root, client, state):
+    write(root, {"harness.config.json": {"scaffold": {"state": state}}})
+    feature = client.data("harness_add", name="export")["added"]
+    path = Backlog(Repo(root)).path_of(feature).relative_to(root).as_posix()
+    assert path.startswith(".harness/features/") == (state == "files")
+    assert '"export"' in client.data("read_file", path=path)["content"]
+    assert "is protected" in client.error("write_file", path=path, content="x")
