@@ -87,7 +87,8 @@ def _refusal(config: Config, asked: str) -> str:
         each.command if each.folder == "." else f"harness test {each.name}"
         for each in config.testing.commands
     )
-    allowed = dict.fromkeys([*tests, *map(str.strip, config.allowed_commands)])
+    for_closing = ["harness test"] if config.testing.commands else []
+    allowed = dict.fromkeys([*for_closing, *tests, *map(str.strip, config.allowed_commands)])
     listed = ", ".join(f"`{command}`" for command in allowed) or "none"
     return (
         f"`{asked}` is not allowed. Allowed, exactly as written: {listed}. For another, ask the "

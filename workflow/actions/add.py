@@ -52,9 +52,9 @@ def _spec_advice(backlog: Backlog, feature: Feature) -> dict[str, Any]:
     folder = spec_folder(backlog.places, feature)
     if "spec_folder" not in feature:
         return {
-            "write": {f"{folder}/{file}": shape for file, shape in SHAPES.items()},
-            "or_write": {f"{folder}/{ONE_FILE}": ONE_FILE_SHAPE},
             "next": f"Write only {ONE_FILE}, or the four files for a large design. {_ASK}",
+            "or_write": {f"{folder}/{ONE_FILE}": ONE_FILE_SHAPE},
+            "write": {f"{folder}/{file}": shape for file, shape in SHAPES.items()},
         }
     spec = spec_of(backlog.places, feature)
     found = {"form": spec.form, "requirements": text.listed(spec.requirements)}

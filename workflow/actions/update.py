@@ -22,10 +22,11 @@ from workflow.backlog.feature import (
     status_of,
 )
 from workflow.backlog.lookup import Reference, id_of, labels_of
+from workflow.backlog.paths import Places
 from workflow.backlog.store import Backlog
 from workflow.gates.approval import Approvals
 from workflow.gates.evidence import Given, documents_with
-from workflow.gates.spec import Spec
+from workflow.gates.spec import Spec, spec_of
 from workflow.gates.transitions import Code, Ruling, may_become
 from workflow.loop import status_events
 from workflow.loop.advice import WAY_OUT, next_action
@@ -58,7 +59,7 @@ class GateError(HarnessError):
         elif set(codes) == {"approval"} and feature.get("status") == "pending":
             message += " Before you stop, set spec_ready, so that it shows as waiting."
         super().__init__(message)
-        self.request, self.codes = request, codes
+        self.problems, self.request, self.codes = problems, request, codes
 
 
 def update_feature(
@@ -117,8 +118,16 @@ def start_added(repo: Repo, reply: dict[str, Any]) -> dict[str, Any]:
     try:
         started = update_feature(repo, reply["added"]["id"], "in_progress")
     except GateError as refusal:
-        return reply | {"not_started": str(refusal)}
+        return reply | {"not_started": _why_not_started(repo, reply, refusal)}
     return reply | {"added": started["updated"], "next": started["next"]}
+
+
+def _why_not_started(repo: Repo, reply: dict[str, Any], refusal: GateError) -> str:
+    """Without the layouts of a spec, where the reply holds them already."""
+    if "write" not in reply or not (spec := spec_of(Places(repo), reply["added"])).is_unwritten:
+        return str(refusal)
+    others = [each for each in refusal.problems if each not in spec.problems()]
+    return str(GateError(reply["added"], "in_progress", [*others, "Write its spec first."]))
 
 
 def _check_left_to_agents(

@@ -108,6 +108,13 @@ def _verdict_of(line: str) -> Verdict | None:
     return "not_approved" if labelled and said else None
 
 
+class Given(NamedTuple):
+    """Evidence that comes with the closing call. It is added to the two files."""
+
+    impl: str = ""
+    review: str = ""
+
+
 class Evidence(NamedTuple):
     impl_path: str
     review_path: str
@@ -115,31 +122,38 @@ class Evidence(NamedTuple):
     verdict: Verdict | None
     tests: dict[str, list[str]] = {}  # noqa: RUF012 (never changed); as cited, by requirement
     open_criteria: tuple[str, ...] = ()  # of the requirements that are mapped in part
+    given: Given = Given()
 
     def problems(self) -> list[str]:
+        """Each names the place that the caller used: the closing call, or else the file."""
         found = []
         if self.unmapped:
-            found.append(
-                f"Map {text.listed(self.unmapped)} to a test in {self.impl_path}, "
-                f"as `- {self.unmapped[0]} -> <test>`, or in `evidence`."
+            shape = f"as `- {self.unmapped[0]} -> <test>`"
+            where = (
+                f"`evidence`, each on a line of its own, {shape}"
+                if self.given.impl
+                else f"{self.impl_path}, {shape}, or in `evidence`"
             )
+            found.append(f"Map {text.listed(self.unmapped)} to a test in {where}.")
         if self.open_criteria:
             found.append(f"Criteria that still lack a test: {text.listed(self.open_criteria)}.")
         if self.verdict != "approved":
-            state = "The last verdict does not approve" if self.verdict else "There is no verdict"
-            found.append(
-                f"{state} in {self.review_path}. Have the work reviewed; "
-                "a review that approves ends with the line `Verdict: APPROVED`, "
-                "there or in `review`."
-            )
+            found.append(self._review_problem())
         return found
 
-
-class Given(NamedTuple):
-    """Evidence that comes with the closing call. It is added to the two files."""
-
-    impl: str = ""
-    review: str = ""
+    def _review_problem(self) -> str:
+        approving = "a review that approves ends with the line `Verdict: APPROVED`"
+        if not self.given.review:
+            state = "The last verdict does not approve" if self.verdict else "There is no verdict"
+            return (
+                f"{state} in {self.review_path}. Have the work reviewed; {approving}, "
+                "there or in `review`."
+            )
+        if last_verdict(self.given.review) is None:
+            return f"The verdict in `review` needs a line of its own: {approving}."
+        return (
+            f"The last verdict does not approve. Have the work reviewed; in `review`, {approving}."
+        )
 
 
 def read_evidence(places: Places, name: str, requirements: list[str]) -> Evidence:
@@ -168,6 +182,7 @@ def evidence_of(
         last_verdict(_joined(read_document(places, review), given.review)),
         {name: cited for name, cited in tests.items() if cited},
         tuple(number for numbers in begun for number in numbers if number not in mapped),
+        given,
     )
 
 

@@ -73,6 +73,10 @@ class Spec(NamedTuple):
         return found
 
     @property
+    def is_unwritten(self) -> bool:
+        return not any(self.texts.values())
+
+    @property
     def overview(self) -> str:
         """The file to read first."""
         return min(self.texts, key=_reading_order, default="")
@@ -146,12 +150,14 @@ class Spec(NamedTuple):
         return any(character.isalnum() for line in body for character in line)
 
     def _four_file_problems(self, defined: Requirements) -> list[str]:
+        if self.is_unwritten:
+            four = " ".join(f"{self.folder}/{name}: {shape}." for name, shape in SHAPES.items())
+            return [
+                f"Write {self.folder}/{ONE_FILE} (and no spec_summary.md): {ONE_FILE_SHAPE}.",
+                f"Or, for a large design, write four files. {four}",
+            ]
         empty = [name for name in SPEC_FILES if not self._has_content(name)]
         found = [f"Write {self.folder}/{name}: {SHAPES[name]}." for name in empty]
-        if not any(self.texts.values()):
-            found.append(
-                f"Or, for a small feature, only {self.folder}/{ONE_FILE}: {ONE_FILE_SHAPE}."
-            )
         if "requirements.md" not in empty and not defined:
             found.append(
                 f"No line of {self.folder}/requirements.md opens with R<n>, outside code fences. "

@@ -25,7 +25,15 @@ def export_to(repo: Repo, target: Path, *, force: bool = False) -> int:
     existing = files.read_bytes(target, MAX_IMPORT_BYTES) or b""
     if existing.startswith(_SQLITE_HEADER):
         raise FileError(target, "is a database; export to another file, such as memories.jsonl")
-    if not force and (lost := _lines_only_in(jsonl.parse(existing), entries)):
+    held = jsonl.parse(b"" if force else existing)
+    # An export whose lines are damaged, or of a newer format, still opens as one.
+    if held.problems and not held.entries and not existing.startswith(b'{"v":'):
+        raise FileError(
+            target,
+            "is not an export of a memory. Export to another file, such as memories.jsonl, "
+            "or overwrite it with --force",
+        )
+    if lost := _lines_only_in(held, entries):
         raise FileError(
             target,
             f"has {lost} line(s) that this memory lacks. Keep them with `harness memory import` "

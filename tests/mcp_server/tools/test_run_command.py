@@ -23,6 +23,7 @@ def test_only_listed_commands_run(root):
         for command in (f"{COMMAND} --more", f"{COMMAND}; git status", "git status"):
             message = client.error("run_command", command=command)
             assert "not allowed" in message and f"`{COMMAND}`" in message
+            assert "harness test" not in message  # It would be refused too.
 
 
 def test_a_declared_test_command_is_allowed_and_leaves_a_receipt(root):
@@ -40,7 +41,7 @@ def test_an_entry_that_ends_in_a_star_takes_arguments_and_earns_no_receipt(root)
         assert reply["receipt"].startswith("No receipt") and f"`{COMMAND}`" in reply["receipt"]
         assert missing_receipts(Repo(root))
         assert "not allowed" in client.error("run_command", command=f"{COMMAND}x a")
-        assert "not allowed" in client.error("run_command", command=PYTHON)
+        assert "written: `harness test`, " in client.error("run_command", command=PYTHON)
         assert "without a shell" in client.error("run_command", command=f"{COMMAND} a;git log")
         assert client.data("run_command", command=COMMAND)["checkout"] == str(root)
         assert not missing_receipts(Repo(root))

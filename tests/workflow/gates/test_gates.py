@@ -2,6 +2,7 @@ import pytest
 
 from tests.workflow.project import IMPL, SPEC
 from workflow.actions.approve import approve, waiting_request
+from workflow.backlog.paths import SPEC_FILES
 from workflow.gates.evidence import last_verdict, mapped_requirements
 from workflow.gates.spec import Spec
 from workspace.errors import HarnessError
@@ -20,7 +21,8 @@ def test_files_without_content_are_no_spec(project, content):
     feature_id = project.add("a", sdd=True)
     project.write({f"specs/a/{name}": content for name in SPEC})
     for status in ("spec_ready", "in_progress", "done"):
-        assert project.refusal(feature_id, status).count("Write specs/a/") == 4
+        refusal = project.refusal(feature_id, status)
+        assert all(f"specs/a/{name}: " in refusal for name in SPEC_FILES)
     with pytest.raises(HarnessError, match="incomplete"):
         project.approve(feature_id)
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support import git
+from tests.support import git, harness
 from tests.workflow.gates.test_spec_forms import KIRO, ONE_FILE
 from tests.workflow.project import PYTHON, Project
 from workflow.actions.approve import waiting_request
@@ -105,6 +105,24 @@ def test_evidence_in_the_closing_call_passes_the_same_gates_and_is_kept(worked):
     worked.update("a", "done", name="b", evidence=REAL, review=YES)
     assert worked.read(".harness/progress/impl_b.md") == f"My notes.\n\n{REAL}\n"
     assert worked.failures() == {}
+
+
+def test_a_refusal_of_evidence_in_the_call_names_the_argument_and_no_file(worked):
+    worked.run_tests()
+    inline = "Self-reviewed. Verdict: APPROVED"
+    refusal = worked.refusal("a", "done", evidence="Both are tested.", review=inline)
+    assert "The verdict in `review` needs a line of its own" in refusal
+    assert "Map R1, R2 to a test in `evidence`" in refusal and ".md" not in refusal
+    assert ".md" not in worked.refusal("a", "done", evidence=REAL, review="REJECTED")
+    worked.update("a", "done", evidence=REAL, review=inline.replace(". ", ".\n"))
+
+
+def test_the_layouts_of_a_spec_are_told_once_and_the_one_file_first(project):
+    added = harness(project.root, "feature", "add", "x", "--sdd", "--start", code=1)
+    assert "Write its spec first" in added.stderr
+    for said in (added.stdout + added.stderr, project.refusal("x", "spec_ready")):
+        assert said.count("specs/x/spec.md") == said.count("specs/x/design.md") == 1
+        assert said.index("specs/x/spec.md") < said.index("specs/x/spec_summary.md")
 
 
 def test_a_missing_test_is_named_and_recorded(worked):

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support import PROJECT, commit_all, git, snapshot, write
+from tests.support import PROJECT, commit_all, git, harness, snapshot, write
 from tests.workflow.memory.helpers import DATABASE, found, note, save_as_arufheim_harness
 from workflow import memory
 from workflow.memory import Entry, exchange
@@ -217,3 +217,14 @@ def test_a_correction_outlasts_an_entry_from_a_clock_that_is_ahead(repo):
     corrected = note(repo, "Cents", topic_key="money")
     assert exchange.merge(repo, [theirs]) == {"added": 0, "updated": 0, "unchanged": 1}
     assert memory.get(repo, corrected).content == "Cents"
+
+
+def test_export_says_that_another_kind_of_file_is_no_export(repo):
+    note(repo, "a")
+    target = repo.root / "README.md"
+    target.write_text("# Mine\n")
+    said = " ".join(harness(repo.root, "memory", "export", "README.md", code=1).stderr.split())
+    assert "is not an export" in said and "import" not in said
+    assert target.read_text() == "# Mine\n"
+    harness(repo.root, "memory", "export", "README.md", "--force")
+    assert exchange.read_file(target).entries[0].content == "a"
