@@ -54,7 +54,8 @@ def select_commands(
     declared = {each.name: each for each in repo.config().testing.commands}
     if not declared:
         raise HarnessError(
-            'No testing command is declared: harness config set testing.fastCommand "COMMAND"'
+            "No testing command is declared. A person declares one, with: "
+            'harness config set testing.fastCommand "COMMAND"'
         )
     if unknown := [name for name in names if name not in declared]:
         raise HarnessError(

@@ -6,7 +6,7 @@ import venv
 import pytest
 
 from tests.mcp_server.programs import PYTHON
-from tests.support import snapshot, write
+from tests.support import harness, snapshot, write
 from tests.workflow.project import Project
 from workflow.gates.receipts import closed_receipt_problems, missing_receipts, receipt_statuses
 from workflow.gates.run_tests import run_declared
@@ -118,3 +118,8 @@ def test_junk_and_a_close_while_the_command_was_unset_are_found(closed):
         "has no receipt for `b`",
     ]
     assert closed_receipt_problems(untested, Config().testing) == []
+
+
+def test_without_a_testing_command_it_is_a_person_who_declares_one(root):
+    Project.seeded(root, testing={})
+    assert "A person declares one" in harness(root, "test", code=1).stderr
