@@ -157,12 +157,19 @@ def read_setting(
 
 def _uncommitted_rules(repo: Repo, checkout: git.Checkout, config: Config) -> list[str]:
     """A branch is judged by the committed config. Only `runner` may differ from it."""
-    name, content = repo.display(repo.config_path), None
-    if repo.config_path.is_relative_to(checkout.top):
-        path = repo.config_path.relative_to(checkout.top).as_posix()
-        content = git.output(checkout.top, "cat-file", "blob", f"HEAD:{path}")
+
+    def at_head(path: Path) -> str:
+        if not path.is_relative_to(checkout.top):
+            return ""
+        blob = f"HEAD:{path.relative_to(checkout.top).as_posix()}"
+        return files.decode(git.output(checkout.top, "cat-file", "blob", blob) or b"")
+
+    name = repo.display(repo.config_path)
+    if config.extends:
+        name += " and its pinned presets"
     try:
-        committed = parse_config(files.decode(content or b"")).resolved()
+        text = at_head(repo.config_path)
+        committed = parse_config(text, lambda path: at_head(repo.root / path)).resolved()
     except ContentError:
         committed = {}
     now = config.resolved()

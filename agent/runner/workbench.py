@@ -145,8 +145,11 @@ class Workbench:
 
     def _start(self, role: Role, prompt: str, reply: Reply, share: float | None) -> Ended:
         root, feature = self.tree.repo.root, self.item.feature
-        path = project_variables(root).get("PATH") or os.pathsep.join(os.get_exec_path())
+        words = [w for each in self.setting.config.testing.commands for w in each.command.split()]
+        project = project_variables(root, words=words)
+        path = project.get("PATH") or os.pathsep.join(os.get_exec_path())
         env = self.env | {
+            **project,
             "PATH": os.pathsep.join([self._first_on_path, path]),
             "PWD": str(root),
             "HARNESS_FEATURE": feature["name"],

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from workflow.gates.receipts import Run, recording_receipt
 from workflow.gates.reports import Report, Stamps, read_report, report_stamps
 from workflow.gates.required import required_commands
-from workflow.gates.toolchain import project_variables
+from workflow.gates.toolchain import import_problem, keeping_imports, project_variables
 from workspace import paths, processes
 from workspace.conditions import Condition
 from workspace.config.model import Config
@@ -85,7 +85,10 @@ def run_declared(
     try:
         folder = paths.confine(repo.root, declared.folder)
         words = processes.command_words(declared.command)
-        variables = {**project_variables(repo.root, declared.folder), **(env or {})}
+        variables = {**project_variables(repo.root, declared.folder, words), **(env or {})}
+        words = keeping_imports(words, variables)
+        if keep_receipt and (problem := import_problem(repo.root, declared)):
+            return CommandRun(declared, "cannot_start", problem)
         with recording if keep_receipt else contextlib.nullcontext(Run()) as run:
             earlier = report_stamps(repo.root, declared)
             outcome = processes.run(

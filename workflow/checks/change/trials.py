@@ -273,7 +273,8 @@ class _Trials:
 
     def _variables(self, declared: DeclaredCommand) -> dict[str, str]:
         """Ours, pointed at the copy. PYTHONPATH outranks an editable install of the checkout."""
-        ours = {**os.environ, **project_variables(self._diff.root, declared.folder)}
+        words = declared.command.split()
+        ours = {**os.environ, **project_variables(self._diff.root, declared.folder, words)}
         moved = {name: self._scratch.moved(ours[name]) for name in _PATH_VARIABLES if name in ours}
         root = self._scratch.root
         roots = {_import_root(root, path) for path in self._diff.paths if path.endswith(".py")}
