@@ -212,10 +212,11 @@ def show_report(plan: Plan, report: RunReport) -> None:
     widths = [max(len(row[i]) for row in rows) for i in shown]
     head, *lines = ([row[i].ljust(w) for i, w in zip(shown, widths, strict=True)] for row in rows)
     say((f"    {'  '.join(head)}".rstrip(), "dim"))
+    error = report.stop and report.stop.is_breakdown and report.stop.message  # printed last
     for run, (result, *rest) in zip(runs, lines, strict=True):
         mark, style = MARKS[run.result or "waiting"]
         say((f"  {mark} {result}", style), f"  {'  '.join(rest)}".rstrip())
-        details = [] if run.result == "done" else [run.reason]
+        details = [] if run.result == "done" or run.reason == error else [run.reason]
         details += [f"- {each}" for each in run.findings]
         if run.logs and run.result in ("blocked", "needs_review"):
             details.append(f"Logs: {run.logs}/")

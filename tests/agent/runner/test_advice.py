@@ -32,3 +32,11 @@ def test_the_plan_says_why_a_branch_needs_a_person(team):
     team.add("greet")
     team.run(code=1)
     assert "test_old was removed" in team.command("--plan").stdout
+
+
+def test_an_agent_that_cannot_start_is_reported_once(team):
+    team.configure("runner", command="no-such-agent")
+    team.add("one")
+    result = team.command(code=1)
+    assert "Cannot start" in result.stderr and "Cannot start" not in result.stdout
+    assert "Cannot start" in team.one(code=1)["reason"]
