@@ -13,9 +13,9 @@ from agent.runner.history import commit_of, is_ancestor
 from agent.runner.job import work_on
 from agent.runner.leftovers import watched
 from agent.runner.limits import Limits, PauseError
-from agent.runner.plan import TAKEN, Item, Plan
+from agent.runner.plan import TAKEN, Item, RunPlan
 from agent.runner.records import holding
-from agent.runner.results import RunReport, Stop, Verdict
+from agent.runner.results import Conclusion, RunReport, Stop
 from agent.runner.setting import Setting, Verify, key_of, short_hash
 from agent.runner.workbench import Watch, Workbench
 from agent.runner.worktree import Worktree
@@ -25,7 +25,7 @@ from workspace.errors import HarnessError
 _POLL_SECONDS = 0.1
 
 
-def carry_out(plan: Plan, limits: Limits, verify: Verify, watch: Watch) -> RunReport:
+def carry_out(plan: RunPlan, limits: Limits, verify: Verify, watch: Watch) -> RunReport:
     """`limits.end` stops it from outside. All work is committed by the time that this returns."""
     started, options = time.monotonic(), plan.setting.options
     for item in plan.items:
@@ -49,7 +49,9 @@ def carry_out(plan: Plan, limits: Limits, verify: Verify, watch: Watch) -> RunRe
     return RunReport([item.run for item in plan.items], stop, round(time.monotonic() - started, 3))
 
 
-def _job(plan: Plan, item: Item, limits: Limits, verify: Verify, watch: Watch, path: str) -> None:
+def _job(
+    plan: RunPlan, item: Item, limits: Limits, verify: Verify, watch: Watch, path: str
+) -> None:
     setting, run, started = plan.setting, item.run, time.monotonic()
     with holding(setting.checkout, key_of(item.feature)) as held:
         bench = None
@@ -58,7 +60,7 @@ def _job(plan: Plan, item: Item, limits: Limits, verify: Verify, watch: Watch, p
             bench = Workbench(plan, item, limits, watch, path) if held else None
             run.settle(work_on(bench, verify) if bench else TAKEN)
         except PauseError as pause:
-            run.settle(Verdict("waiting", str(pause)))
+            run.settle(Conclusion("waiting", str(pause)))
         run.seconds = round(time.monotonic() - started, 3)
         on_remote = plan.remote and plan.remote.tip(item.branch)
         if not (on_remote or commit_of(setting.repo.root, f"refs/heads/{item.branch}")):
@@ -69,7 +71,7 @@ def _job(plan: Plan, item: Item, limits: Limits, verify: Verify, watch: Watch, p
             watch(run)
 
 
-def _finish_leaving(plan: Plan, item: Item) -> None:
+def _finish_leaving(plan: RunPlan, item: Item) -> None:
     """A finished branch may lack its last push, or still have its worktree, after a kill."""
     root = plan.setting.repo.root
     with holding(plan.setting.checkout, key_of(item.feature), wait=0) as held:

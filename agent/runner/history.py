@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple, cast, get_args
 
-from agent.runner.results import Result, Verdict
+from agent.runner.results import Conclusion, Result
 from workflow import text
 from workspace import git
 
@@ -18,7 +18,7 @@ Trailers = Iterable[tuple[str, object]]
 _TRAILER = re.compile(r"^Harness-(\w+): (.*)$", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class Commit(NamedTuple):
     commit: str
     trailers: list[tuple[str, str]]
 
@@ -30,19 +30,19 @@ class Entry(NamedTuple):
 
 
 class History(NamedTuple):
-    entries: list[Entry]  # the newest first
+    entries: list[Commit]  # the newest first
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> Conclusion | None:
         """Where the runner's last word on the branch was a result."""
         result = self.entries[0].get("Result") if self.entries else None
         if result not in get_args(Result):
             return None
         last = self.entries[0]
-        return Verdict(cast(Result, result), last.get("Reason"), tuple(last.all("Finding")))
+        return Conclusion(cast(Result, result), last.get("Reason"), tuple(last.all("Finding")))
 
     @property
-    def round(self) -> list[Entry]:
+    def round(self) -> list[Commit]:
         """Since the last result. A person who has the work resumed has seen what came before."""
         ends = (i for i, each in enumerate(self.entries) if each.get("Step") == "end")
         return self.entries[: next(ends, None)]
@@ -66,7 +66,7 @@ def read_history(root: Path, base: str, tip: str) -> History:
     entries = []
     for record in listed.decode(errors="replace").split("\0")[:-1]:
         header, _, message = record.strip().partition("\n")
-        entry = Entry(header.split()[1], _TRAILER.findall(message.rpartition("\n\n")[2]))
+        entry = Commit(header.split()[1], _TRAILER.findall(message.rpartition("\n\n")[2]))
         if entry.get("Step"):
             entries.append(entry)
     return History(entries)

@@ -5,9 +5,9 @@ import contextlib
 from agent.runner import history
 from agent.runner.judge import judge
 from agent.runner.limits import PauseError
-from agent.runner.plan import Standing, read_standing
+from agent.runner.plan import BranchState, read_branch
 from agent.runner.remote import RemoteError
-from agent.runner.results import Stop, Verdict
+from agent.runner.results import Conclusion, Stop
 from agent.runner.setting import Verify
 from agent.runner.state import Failure
 from agent.runner.workbench import Turn, Workbench, as_trailers
@@ -29,21 +29,23 @@ _ENDINGS = {
 }
 
 
-def work_on(bench: Workbench, verify: Verify) -> Verdict:
+def work_on(bench: Workbench, verify: Verify) -> Conclusion:
     """Call it with the feature's lock held. Only a verdict on the work itself ends the branch."""
     tree, limits = bench.tree, bench.limits
     try:
         verdict = _work(bench, verify)
     except PauseError as pause:
-        verdict = Verdict("waiting", str(pause))
+        verdict = Conclusion("waiting", str(pause))
     except RemoteError as error:
         limits.end(Stop("remote", str(error)))
-        verdict = Verdict("waiting", str(error))
+        verdict = Conclusion("waiting", str(error))
     except (HarnessError, OSError) as error:
         cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
         # Ctrl+C also reaches the git that a gate may be reading from.
         verdict = (
-            Verdict("waiting", limits.stop.message) if limits.stop else Verdict("blocked", cause)
+            Conclusion("waiting", limits.stop.message)
+            if limits.stop
+            else Conclusion("blocked", cause)
         )
     with contextlib.suppress(HarnessError, OSError, PauseError):
         if bench.claimed and tree.exists and not tree.journal.role:
@@ -55,17 +57,17 @@ def work_on(bench: Workbench, verify: Verify) -> Verdict:
     return verdict
 
 
-def _work(bench: Workbench, verify: Verify) -> Verdict:
+def _work(bench: Workbench, verify: Verify) -> Conclusion:
     bench.show("preparing")
     if bench.tree.exists:
         _recover(bench)
     if bench.remote:
         bench.remote.fetch()
-    standing = read_standing(bench.setting, bench.item, bench.remote)
-    bench.run.attempts = standing.history.attempts
-    if standing.verdict:
-        return standing.verdict
-    _claim(bench, standing)
+    on_branch = read_branch(bench.setting, bench.item, bench.remote)
+    bench.run.attempts = on_branch.history.attempts
+    if on_branch.verdict:
+        return on_branch.verdict
+    _claim(bench, on_branch)
     _set_up(bench)
     backlog, feature, _ = bench.state.read()
     spec = spec_of(backlog.places, feature) if is_sdd(feature) else None
@@ -95,26 +97,26 @@ def _recover(bench: Workbench) -> None:
         _keep_attempt(bench, Turn(taken, "", None))
 
 
-def _claim(bench: Workbench, standing: Standing) -> None:
+def _claim(bench: Workbench, on_branch: BranchState) -> None:
     """Check the branch out, once the remote has taken a commit of ours on it."""
     root, base, branch = bench.setting.repo.root, bench.setting.base, bench.item.branch
-    start = base if standing.merged or standing.tip is None else standing.tip
+    start = base if on_branch.merged or on_branch.tip is None else on_branch.tip
     # After a squash, the old commits stay in the branch, so that no push has to be forced.
     squashed = (
-        standing.merged and standing.tip and not history.is_ancestor(root, standing.tip, base)
+        on_branch.merged and on_branch.tip and not history.is_ancestor(root, on_branch.tip, base)
     )
     if bench.remote or squashed:
         lease = [*bench.remote.lease(), ("Run", bench.limits.token)] if bench.remote else []
         said = history.message(f"Claim {bench.name}", "claim", lease).encode()
-        parents = ["-p", start, *(["-p", str(standing.tip)] if squashed else [])]
+        parents = ["-p", start, *(["-p", str(on_branch.tip)] if squashed else [])]
         made = git.require(root, "commit-tree", *parents, f"{start}^{{tree}}", stdin=said)
         start = made.decode().strip()
     if bench.remote:
         bench.remote.push(start, branch)
         bench.claimed = True
-    if standing.local and not history.is_ancestor(root, standing.local, start):
+    if on_branch.local and not history.is_ancestor(root, on_branch.local, start):
         # Our own work from before another runner took the feature over.
-        git.require(root, "branch", "--force", f"{branch}-{standing.local[:8]}", standing.local)
+        git.require(root, "branch", "--force", f"{branch}-{on_branch.local[:8]}", on_branch.local)
     bench.tree.open(start)
 
 
@@ -149,7 +151,7 @@ def _set_up(bench: Workbench) -> None:
             )
 
 
-def _specify(bench: Workbench) -> Verdict:
+def _specify(bench: Workbench) -> Conclusion:
     """No loop runs before the approval, so its budget of attempts is applied here."""
     repo, failure = bench.tree.repo, ""
     while True:
@@ -158,11 +160,11 @@ def _specify(bench: Workbench) -> Verdict:
         problems = " ".join(spec.problems())
         if not problems and bench.history.step != "unfinished":
             update_feature(repo, bench.run.id, "spec_ready")
-            return Verdict("awaiting_approval", f"The spec is in {spec.folder}/.")
+            return Conclusion("awaiting_approval", f"The spec is in {spec.folder}/.")
         tried = history.History(bench.history.round).attempts
         if tried >= bench.setting.config.loop_policy.max_attempts_total:
             update_feature(repo, bench.run.id, "blocked")
-            return Verdict("blocked", f"No complete spec after {tried} attempts. {problems}")
+            return Conclusion("blocked", f"No complete spec after {tried} attempts. {problems}")
         turn = bench.ask(
             "spec", f"spec, attempt {tried + 1}", f"{failure} {problems}".strip() if tried else ""
         )
@@ -172,7 +174,7 @@ def _specify(bench: Workbench) -> Verdict:
             return _blocked_by_agent(bench, turn)
 
 
-def _implement(bench: Workbench, verify: Verify) -> Verdict:
+def _implement(bench: Workbench, verify: Verify) -> Conclusion:
     state = bench.state
     if state.feature.get("status") != "in_progress" or bench.history.step is None:
         try:
@@ -180,11 +182,11 @@ def _implement(bench: Workbench, verify: Verify) -> Verdict:
         except GateError as refusal:
             if {"claimed", "branch", "dependency"}.intersection(refusal.codes):
                 raise PauseError(str(refusal)) from refusal
-            return Verdict("blocked", str(refusal))
+            return Conclusion("blocked", str(refusal))
         state.advance_to("execute")
         bench.commit(f"Start {bench.name}", "start")
     while True:
-        found: Verdict | Failure | None = None
+        found: Conclusion | Failure | None = None
         if bench.history.step not in ("attempt", "review"):
             turn = bench.ask("implement", f"attempt {bench.run.attempts + 1}", _last_failure(bench))
             _keep_attempt(bench, turn)
@@ -192,13 +194,13 @@ def _implement(bench: Workbench, verify: Verify) -> Verdict:
                 return _blocked_by_agent(bench, turn)
             found = turn.failure
         found = found or judge(bench, verify)
-        if isinstance(found, Verdict):
+        if isinstance(found, Conclusion):
             return found
         bench.show(f"failed: {text.one_line(found.cause, 100)}")
         bench.records.note_failure(f"{found.cause}\n{found.printed}")
         if spent := state.record(found):
             update_feature(bench.tree.repo, bench.run.id, "blocked")
-            return Verdict("blocked", f"{BUDGET_STOPS[spent]}. Last: {found.cause}")
+            return Conclusion("blocked", f"{BUDGET_STOPS[spent]}. Last: {found.cause}")
         bench.commit(f"Try {bench.name} again", "retry", body=found.cause)
 
 
@@ -220,14 +222,14 @@ def _keep_attempt(bench: Workbench, turn: Turn, subject: str | None = None) -> N
     bench.commit(subject, "attempt" if finished else "unfinished", trailers, body)
 
 
-def _blocked_by_agent(bench: Workbench, turn: Turn) -> Verdict:
+def _blocked_by_agent(bench: Workbench, turn: Turn) -> Conclusion:
     update_feature(bench.tree.repo, bench.run.id, "blocked")
     said = [turn.taken.left.last_note, text.one_line(turn.said[-400:], 400)]
     reason = " ".join(filter(None, said)) or "It gave no reason."
-    return Verdict("blocked", f"The agent set it to blocked: {reason}")
+    return Conclusion("blocked", f"The agent set it to blocked: {reason}")
 
 
-def _end(bench: Workbench, verdict: Verdict) -> Verdict:
+def _end(bench: Workbench, verdict: Conclusion) -> Conclusion:
     seen = [*bench.history.findings, *bench.state.findings_since(bench.fork), *verdict.findings]
     verdict = verdict._replace(findings=tuple(dict.fromkeys(seen)))
     trailers = [("Result", verdict.result), ("Reason", verdict.reason)]

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.runner.results import Verdict
+from agent.runner.results import Conclusion
 from agent.runner.setting import Verify
 from agent.runner.state import Failure
 from agent.runner.workbench import Workbench, as_trailers
@@ -23,7 +23,7 @@ _TEST_RUNS = 3
 _NOTHING = Failure("execute", "The agent changed nothing.", progress=False)
 
 
-def judge(bench: Workbench, verify: Verify) -> Verdict | Failure:
+def judge(bench: Workbench, verify: Verify) -> Conclusion | Failure:
     """The feature is left closed only where its branch fails no check."""
     if not _has_work(bench):
         return _NOTHING
@@ -45,8 +45,8 @@ def judge(bench: Workbench, verify: Verify) -> Verdict | Failure:
     return _close(bench, verify)
 
 
-def _for_a_person(why: str, findings: list[str]) -> Verdict:
-    return Verdict("needs_review", f"The tests pass, but {why}.", tuple(findings))
+def _for_a_person(why: str, findings: list[str]) -> Conclusion:
+    return Conclusion("needs_review", f"The tests pass, but {why}.", tuple(findings))
 
 
 def _has_work(bench: Workbench) -> bool:
@@ -85,7 +85,7 @@ def _test(bench: Workbench) -> Failure | None:
     return None
 
 
-def _review(bench: Workbench) -> Verdict | Failure | None:
+def _review(bench: Workbench) -> Conclusion | Failure | None:
     """None where a second agent approves."""
     places = Places(bench.tree.repo)
     path = places.progress_file("review", bench.state.feature["name"])
@@ -108,7 +108,7 @@ def _review(bench: Workbench) -> Verdict | Failure | None:
     return None if verdict else _for_a_person("the reviewer gave no verdict", [])
 
 
-def _close(bench: Workbench, verify: Verify) -> Verdict | Failure:
+def _close(bench: Workbench, verify: Verify) -> Conclusion | Failure:
     tree, state = bench.tree, bench.state
     bench.show("checking the branch")
     stands = False
@@ -131,4 +131,4 @@ def _close(bench: Workbench, verify: Verify) -> Verdict | Failure:
     if report.findings or own_findings:
         why = "a person must look at the change" if stands else "`harness verify` fails"
         return _for_a_person(why, [each.message for each in report.findings])
-    return Verdict("done", "Closed, and its branch passes `harness verify --base --run`.")
+    return Conclusion("done", "Closed, and its branch passes `harness verify --base --run`.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agent.runner.history import History, commit_of, is_ancestor, read_history
 from agent.runner.records import Records, is_running
 from agent.runner.remote import Remote
-from agent.runner.results import FeatureRun, Verdict
+from agent.runner.results import Conclusion, FeatureRun
 from agent.runner.setting import Setting, branch_of, key_of
 from workflow import text
 from workflow.backlog.branches import other_worktrees, read_branches
@@ -30,7 +30,7 @@ class Item(NamedTuple):
     resumes: bool = False
 
 
-class Plan(NamedTuple):
+class RunPlan(NamedTuple):
     setting: Setting
     items: list[Item]  # by priority
     remote: Remote | None
@@ -49,17 +49,17 @@ class Plan(NamedTuple):
         return branch
 
 
-class Standing(NamedTuple):
+class BranchState(NamedTuple):
     """A feature's branch. With a `verdict`, it is not to be worked on."""
 
     tip: str | None = None  # the remote's, unless the local branch is ahead of it
     local: str | None = None
     history: History = History([])
-    verdict: Verdict | None = None
+    verdict: Conclusion | None = None
     merged: bool = False  # its work is in the base, so the next starts from there
 
 
-def make_plan(setting: Setting, references: Sequence[str]) -> Plan:
+def make_plan(setting: Setting, references: Sequence[str]) -> RunPlan:
     """Changes nothing, though with `--push` it fetches."""
     repo = setting.repo
     backlog, committed = read_backlog(repo), Backlog(repo, revision=setting.base)
@@ -79,14 +79,14 @@ def make_plan(setting: Setting, references: Sequence[str]) -> Plan:
         item = Item(feature, FeatureRun(feature["id"], feature["name"]), branch, needs_spec)
         verdict = _obstacle(setting, item, backlog, committed, listing, uncommitted)
         if verdict is None:
-            standing = read_standing(setting, item, remote)
+            on_branch = read_branch(setting, item, remote)
             if is_running(setting.checkout, key_of(feature)):
-                standing = standing._replace(verdict=TAKEN)
-            verdict = standing.verdict
-            item = item._replace(resumes=bool(standing.history.entries))
-            item.run.attempts = standing.history.attempts
-            item.run.branch = branch if standing.tip or not verdict else None
-            if standing.tip and (logs := Records(repo, key_of(feature)).folder).is_dir():
+                on_branch = on_branch._replace(verdict=TAKEN)
+            verdict = on_branch.verdict
+            item = item._replace(resumes=bool(on_branch.history.entries))
+            item.run.attempts = on_branch.history.attempts
+            item.run.branch = branch if on_branch.tip or not verdict else None
+            if on_branch.tip and (logs := Records(repo, key_of(feature)).folder).is_dir():
                 item.run.logs = repo.display(logs)
         if verdict:
             item.run.settle(verdict)
@@ -94,10 +94,10 @@ def make_plan(setting: Setting, references: Sequence[str]) -> Plan:
     warnings = [
         f"{repo.describe(flaw.error)}. It is left out." for flaw in backlog.flaws if flaw.error
     ]
-    return Plan(setting, items, remote, warnings, references)
+    return RunPlan(setting, items, remote, warnings, references)
 
 
-TAKEN = Verdict("waiting", "Another `harness run` in this clone has it.")
+TAKEN = Conclusion("waiting", "Another `harness run` in this clone has it.")
 
 
 def _uncommitted(setting: Setting) -> list[str]:
@@ -114,7 +114,7 @@ def _obstacle(
     committed: Backlog,
     listing: Listing,
     uncommitted: list[str],
-) -> Verdict | None:
+) -> Conclusion | None:
     """What the checkout's backlog has against working on the feature."""
     feature, repo = item.feature, setting.repo
     status = status_of(feature)
@@ -124,53 +124,57 @@ def _obstacle(
             "makes it pending again."
         )
     if status == "done":
-        return Verdict("done", "It was closed before this run.")
+        return Conclusion("done", "It was closed before this run.")
     loop = Loops(backlog).find(feature)
     if spent := rules.budget_problems(feature, loop):
-        return Verdict("blocked", spent[0])
+        return Conclusion("blocked", spent[0])
     if status not in ("pending", "spec_ready"):
         advice = f"To hand it over, run `harness feature set {feature['id']} pending` and commit."
-        return Verdict("blocked" if status == "blocked" else "waiting", f"It is {status}. {advice}")
+        return Conclusion(
+            "blocked" if status == "blocked" else "waiting", f"It is {status}. {advice}"
+        )
     own = [repo.display(path) for path in (backlog.path_of(feature), loop and loop.path) if path]
     own += [spec_folder(backlog.places, feature)] if is_sdd(feature) else []
     prefixes = tuple(f"{path}/" for path in own)
     changed = [path for path in uncommitted if f"{path}/".startswith(prefixes)]
     if changed or not committed.find(feature["id"]):
         paths = text.listed(changed or own[:1], 3)
-        return Verdict("waiting", f"Branches start from HEAD: commit {paths} first.")
+        return Conclusion("waiting", f"Branches start from HEAD: commit {paths} first.")
     if waiting := committed.waits_for(feature):
         others = [committed.find(each) if type(each) is int else None for each in waiting]
         if None in others or rules.cancelled_dependencies(committed, feature):
-            return Verdict("waiting", rules.dependency_problems(committed, feature)[0])
+            return Conclusion("waiting", rules.dependency_problems(committed, feature)[0])
         names = text.listed(other["name"] for other in others if other)
-        return Verdict("waiting", f"It depends on {names}, which is not done and merged.")
+        return Conclusion("waiting", f"It depends on {names}, which is not done and merged.")
     claim = listing.claims.on(feature)
     if claim and not claim.root.is_relative_to(setting.worktree_of(feature)):
-        return Verdict("waiting", f"It is in progress on {claim.branch}, in {claim.root}.")
+        return Conclusion("waiting", f"It is in progress on {claim.branch}, in {claim.root}.")
     if item.needs_spec and (status == "spec_ready" or listing.approvals.mode == "local"):
         spec = spec_of(backlog.places, feature)
         if not spec.problems():
-            return Verdict("awaiting_approval", f"The spec is in {spec.folder}/.")
+            return Conclusion("awaiting_approval", f"The spec is in {spec.folder}/.")
     return None
 
 
-def read_standing(setting: Setting, item: Item, remote: Remote | None) -> Standing:
+def read_branch(setting: Setting, item: Item, remote: Remote | None) -> BranchState:
     root, branch = setting.repo.root, item.branch
     tip = local = commit_of(root, f"refs/heads/{branch}")
     theirs = remote.tip(branch) if remote else None
     if theirs and not (local and is_ancestor(root, theirs, local)):
         tip = theirs
     if remote and (default := remote.closed_on(item.feature)):
-        return Standing(verdict=Verdict("waiting", f"It is done on {default}: run `git pull`."))
+        return BranchState(
+            verdict=Conclusion("waiting", f"It is done on {default}: run `git pull`.")
+        )
     if tip is None:
-        return Standing()
+        return BranchState()
     history = read_history(root, setting.base, tip)
     merged = is_ancestor(root, tip, setting.base) or _was_squashed(setting, item, tip, history)
-    standing = Standing(tip, local, History([]) if merged else history, merged=merged)
+    on_branch = BranchState(tip, local, History([]) if merged else history, merged=merged)
     verdict = None
     if not (merged or history.entries or setting.worktree_of(item.feature).exists()):
         said = f"{branch} holds work that is not the runner's. Merge it, or rename it."
-        verdict = Verdict("waiting", said)
+        verdict = Conclusion("waiting", said)
     elif not merged and history.verdict and not _person_has_acted(setting, item, tip, history):
         verdict = history.verdict
     elif (
@@ -179,10 +183,10 @@ def read_standing(setting: Setting, item: Item, remote: Remote | None) -> Standi
         and (until := history.entries and remote.held_until(history.entries[0]))
     ):
         said = f"Another runner has it until {until}. If that one is dead, give --take-over."
-        verdict = Verdict("waiting", said)
+        verdict = Conclusion("waiting", said)
     elif place := _checked_out_in(setting, item):
-        verdict = Verdict("waiting", f"{branch} is checked out in {place}. Switch away from it.")
-    return standing._replace(verdict=verdict)
+        verdict = Conclusion("waiting", f"{branch} is checked out in {place}. Switch away from it.")
+    return on_branch._replace(verdict=verdict)
 
 
 def _checked_out_in(setting: Setting, item: Item) -> str | None:

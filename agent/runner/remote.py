@@ -7,7 +7,7 @@ import os
 import threading
 from datetime import UTC, datetime, timedelta
 
-from agent.runner.history import Entry, Trailers, commit_of
+from agent.runner.history import Commit, Trailers, commit_of
 from agent.runner.limits import PauseError
 from agent.runner.setting import BRANCH_PREFIX, Setting
 from agent.runner.worktree import GIT_SECONDS
@@ -88,7 +88,7 @@ class Remote:
         with self._lock:
             return [("Runner", clone_id(self._root, create=True)), ("Until", until)]
 
-    def held_until(self, last: Entry) -> str | None:
+    def held_until(self, last: Commit) -> str | None:
         """When another clone's claim runs out. None where the feature is free to take."""
         if last.get("Runner") == clone_id(self._root) or self._setting.options.take_over:
             return None

@@ -8,7 +8,7 @@ Role = Literal["spec", "implement", "review"]
 StopCode = Literal["interrupted", "max_minutes", "max_cost", "client", "remote"]
 
 
-class Verdict(NamedTuple):
+class Conclusion(NamedTuple):
     result: Result
     reason: str
     findings: tuple[str, ...] = ()  # what a person should look at
@@ -43,7 +43,7 @@ class FeatureRun:
     logs: str | None = None
     worktree: str | None = None  # only where one had to be kept
 
-    def settle(self, verdict: Verdict) -> None:
+    def settle(self, verdict: Conclusion) -> None:
         self.result, self.reason, self.stage = verdict.result, verdict.reason, None
         self.findings = list(verdict.findings)
 

@@ -10,7 +10,7 @@ from agent.runner import history, prompts
 from agent.runner.history import History, Step, Trailers
 from agent.runner.leftovers import MARK, end_marked
 from agent.runner.limits import Limits, PauseError
-from agent.runner.plan import Item, Plan
+from agent.runner.plan import Item, RunPlan
 from agent.runner.records import Records
 from agent.runner.results import FeatureRun, Role, Stop
 from agent.runner.session import Ended, Session
@@ -44,7 +44,7 @@ class Turn(NamedTuple):
 
 
 class Workbench:
-    def __init__(self, plan: Plan, item: Item, limits: Limits, watch: Watch, path: str) -> None:
+    def __init__(self, plan: RunPlan, item: Item, limits: Limits, watch: Watch, path: str) -> None:
         self.setting, self.remote, self.limits = plan.setting, plan.remote, limits
         self.item, self.run, self.name = item, item.run, text.one_line(item.feature["name"], 150)
         self.tree = Worktree(self.setting, item.feature, item.branch)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from agent.runner.plan import Item, Plan
+from agent.runner.plan import Item, RunPlan
 from agent.runner.results import FeatureRun, Result, RunReport
 from cli.render.output import Style, plain, say
 from workflow import text
@@ -43,7 +43,7 @@ def _feature_as_json(run: FeatureRun) -> dict[str, Any]:
     return {key: value for key, value in asdict(run).items() if key != "stage"}
 
 
-def report_as_json(plan: Plan, report: RunReport) -> dict[str, Any]:
+def report_as_json(plan: RunPlan, report: RunReport) -> dict[str, Any]:
     return {
         **_about(plan),
         "passed": report.passed,
@@ -54,7 +54,7 @@ def report_as_json(plan: Plan, report: RunReport) -> dict[str, Any]:
     }
 
 
-def plan_as_json(plan: Plan) -> dict[str, Any]:
+def plan_as_json(plan: RunPlan) -> dict[str, Any]:
     """`features` has only those that would run, so it can be a CI matrix as it is."""
 
     def planned(item: Item) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def plan_as_json(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _about(plan: Plan) -> dict[str, Any]:
+def _about(plan: RunPlan) -> dict[str, Any]:
     setting = plan.setting
     return {"format_version": FORMAT_VERSION, "base": setting.base, "client": setting.client}
 
@@ -87,13 +87,13 @@ def _action(item: Item) -> str:
     return "resume" if item.resumes else "spec" if item.needs_spec else "implement"
 
 
-def _launch(plan: Plan, item: Item) -> Launch:
+def _launch(plan: RunPlan, item: Item) -> Launch:
     options = plan.setting.options
     share = options.max_cost and options.max_cost / min(options.jobs, len(plan.to_do))
     return plan.setting.launch(item.feature, share)
 
 
-def show_plan(plan: Plan) -> None:
+def show_plan(plan: RunPlan) -> None:
     setting, to_do = plan.setting, plan.to_do
     width = max((len(_name(item.run)) for item in plan.items), default=0)
     for item in to_do:
@@ -135,7 +135,7 @@ def _command_line(launch: Launch) -> str:
     return " ".join([*variables, shlex.join(launch.words)])
 
 
-def _limits(plan: Plan) -> Iterator[str]:
+def _limits(plan: RunPlan) -> Iterator[str]:
     options, config = plan.setting.options, plan.setting.config
     minutes = config.runner.attempt_minutes
     yield f"{config.loop_policy.max_attempts_total} attempts of {minutes:g} min for each feature"
@@ -156,7 +156,7 @@ def duration(seconds: float) -> str:
 
 
 @contextlib.contextmanager
-def progress(plan: Plan) -> Iterator[Callable[[FeatureRun], None]]:
+def progress(plan: RunPlan) -> Iterator[Callable[[FeatureRun], None]]:
     """On stderr: a table that redraws at a terminal, and elsewhere a line for each step."""
     if plan.to_do and sys.stderr.isatty():
         from rich.console import Console
@@ -182,7 +182,7 @@ def progress(plan: Plan) -> Iterator[Callable[[FeatureRun], None]]:
     yield log
 
 
-def _live_table(plan: Plan, since: dict[int, float]) -> "RenderableType":
+def _live_table(plan: RunPlan, since: dict[int, float]) -> "RenderableType":
     from rich.spinner import Spinner
     from rich.table import Table
     from rich.text import Text
@@ -201,7 +201,7 @@ def _live_table(plan: Plan, since: dict[int, float]) -> "RenderableType":
     return page
 
 
-def show_report(plan: Plan, report: RunReport) -> None:
+def show_report(plan: RunPlan, report: RunReport) -> None:
     runs = report.features
     if not runs:
         say(_NOTHING_READY)
@@ -247,7 +247,7 @@ def _cells(run: FeatureRun) -> list[str]:
     ]
 
 
-def next_commands(plan: Plan, runs: list[FeatureRun]) -> list[str]:
+def next_commands(plan: RunPlan, runs: list[FeatureRun]) -> list[str]:
     commands = []
     for run in runs:
         ref = plan.ref_of(run.branch) if run.branch else None
@@ -270,7 +270,7 @@ def next_commands(plan: Plan, runs: list[FeatureRun]) -> list[str]:
     return list(dict.fromkeys(commands))
 
 
-def _same_run(plan: Plan) -> str:
+def _same_run(plan: RunPlan) -> str:
     options, words = plan.setting.options, ["harness", "run", *plan.references]
     flags = {
         "--client": plan.setting.client,

@@ -67,6 +67,7 @@ MODULES = {
     "workflow.loop.following": "workflow.loop.status_events",
     "workflow.loop.storage": "workflow.loop.store",
     "workflow.loop_status": "workflow.views.loop_status",
+    "workflow.memory.finding": "workflow.memory.hits",
     "workflow.merge.markdown": "workflow.progress.note_merges",
     "workflow.merge.sequences": "workflow.sequences",
     "workflow.merging": "workflow.merge.attributes",

@@ -4,7 +4,7 @@ Status imports this package, so SQLite and `regex` are loaded only when they are
 """
 
 from workflow.memory.entries import Entry, EntryType, session_summary
-from workflow.memory.finding import Hit, search
+from workflow.memory.hits import Hit, search
 from workflow.memory.store import Saved, forget, get, recent_blockers, save
 
 __all__ = [
