@@ -44,14 +44,14 @@ def spawn(lab: Lab) -> Iterator[Row]:
         partial(_start, with_a_new_config, "inbox_list"),
         partial(_start, partial(Connection, _EMPTY_SERVER, root, lab.env), "noop"),
     )
-    _warm_up, *rounds = ([side() for side in sides] for _ in range(1 + lab.rounds(15)))
+    _warm_up, *rounds = ([side() for side in sides] for _ in range(1 + lab.rounds(31)))
     usual, first, empty = (
         [median(times) for times in zip(*side, strict=True)] for side in zip(*rounds, strict=True)
     )
     for measure, taken, limit, baseline in (
         ("Spawn to first `tools/list`", usual[0], 0.2, empty[0]),
         ("The same, the first time for a config", first[0], 1, empty[0]),
-        ("Spawn to the first status reply", usual[1], 1.2, empty[1]),
+        ("Spawn to the first status reply", usual[1], 1, empty[1]),
     ):
         yield Row(measure, taken, limit, against="empty server", baseline=baseline)
 

@@ -114,3 +114,5 @@ def run(args: list[str]) -> None:
     except OSError as error:
         output.error(describe_os_error(error))
         sys.exit(1)
+    finally:
+        gc.freeze()  # Or Python would search every object for garbage as it ends.

@@ -11,7 +11,7 @@ from mcp_server import guards, policy
 from mcp_server.replies import Reply, render
 from mcp_server.session import Session
 from mcp_server.tool import Arguments, Call, Result, Tool, ToolError
-from mcp_server.tools import all_tools
+from mcp_server.tools import all_tools, tool_named
 from workflow import metrics
 from workspace.config.load import suggestion
 from workspace.errors import HarnessError, describe_os_error
@@ -36,7 +36,7 @@ def offered_tools(session: Session) -> list[Tool]:
 
 def run_tool(call: Call, name: str, given: Mapping[str, Any]) -> Reply:
     """Every failure becomes a reply. Only `Unanswered` gets out."""
-    tool = all_tools().get(name)
+    tool = tool_named(name)
     if tool is None:
         hint = suggestion(name[:80], [tool.name for tool in offered_tools(call.session)])
         return Reply(f"Unknown tool {name[:80]!r}{hint}. tools/list names the tools.", True)

@@ -1,8 +1,8 @@
 """Stdin and stdout, with a connection's opening requests answered while the SDK still loads.
 
 A thread answers a request only with what the SDK once replied to that same request. The SDK then
-gets every line from the first on, so it is in the state that it would be in anyway. Its replies to
-what is answered already are held back, and correct the cache should they differ.
+gets the handshake and every unanswered line, so it is in the state that it would be in anyway. Its
+reply to the handshake is held back. Other opening requests leave no state, so it is spared them.
 """
 
 import json
@@ -61,7 +61,8 @@ class Opening:
     def _answer(self, for_the_sdk: "queue.SimpleQueue[bytes | None]") -> None:
         try:
             while self._is_early and self._lines_left and (line := self._input.readline()):
-                for_the_sdk.put(self._receive(line))
+                if (passed_on := self._receive(line)) is not None:
+                    for_the_sdk.put(passed_on)
         except OSError:
             pass  # The client is gone, as the SDK will find.
         finally:
@@ -70,13 +71,13 @@ class Opening:
     def readline(self) -> str:
         self._is_early = False
         line = self._read_early.get() if self._read_early else None
-        if line is None:
+        while line is None:
             self._read_early = None
             line = self._receive(self._input.readline())
         return line.decode(errors="replace")
 
-    def _receive(self, line: bytes) -> bytes:
-        """The line for the SDK. A request that is answered here gets an id of our own."""
+    def _receive(self, line: bytes) -> bytes | None:
+        """The line for the SDK, if any. A handshake that is answered here gets an id of our own."""
         with self._lock:
             if not (self._lines_left and self._cache):
                 return line
@@ -102,6 +103,8 @@ class Opening:
                 self.greeted.set()
             reply = {"jsonrpc": "2.0", "id": message["id"], "result": result}
             self._send(json.dumps(reply, separators=(",", ":"), ensure_ascii=False) + "\n")
+            if not is_first:
+                return None
             own_id = os.urandom(8).hex()
             self._awaited[own_id] = key, True
             return json.dumps(message | {"id": own_id}).encode() + b"\n"

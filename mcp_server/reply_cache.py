@@ -25,7 +25,7 @@ class ReplyCache:
         # The stamp holds this file's inode, so a cache from another machine has another name.
         name = _digest(repr((sys.prefix, __file__, _stamp(__file__), self._settings)).encode())
         self._path = os.path.join(folder, name)
-        self._results = _load(self._path)
+        self._modules, self._results = _load(self._path)
 
     def get(self, key: str) -> Any:
         return self._results.get(key)
@@ -40,7 +40,8 @@ class ReplyCache:
         if self._results.get(key) == result:
             return
         self._results = dict([*self._results.items(), (key, result)][-_MAX_REPLIES:])
-        body = json.dumps({"modules": _module_stamps(), "results": self._results}).encode()
+        self._modules |= _module_stamps()  # This process need not have loaded the earlier ones.
+        body = json.dumps({"modules": self._modules, "results": self._results}).encode()
         with contextlib.suppress(OSError, HarnessError):
             # Else the reply may be of the new config.
             if _settings(self._root, self._config_path) == self._settings:
@@ -70,15 +71,15 @@ def _settings(root: str, config_path: str) -> list[bytes | None]:
     return [_read(config_path), *(_read(os.path.join(presets, n, "config.json")) for n in names)]
 
 
-def _load(path: str) -> dict[str, Any]:
-    """Empty where the file is absent, damaged, or from other code."""
+def _load(path: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Module stamps and replies. Empty where the file is absent, damaged, or from other code."""
     with contextlib.suppress(OSError):
         digest, _, body = (_read(path) or b"").partition(b"\n")
         if digest == _digest(body).encode():
             stored = json.loads(body)
             if all(_stamp(module) == stamp for module, stamp in stored["modules"].items()):
-                return dict(stored["results"])
-    return {}
+                return dict(stored["modules"]), dict(stored["results"])
+    return {}, {}
 
 
 def _read(path: str) -> bytes | None:

@@ -19,7 +19,7 @@ from mcp_server import dispatch, elicitation, listing
 from mcp_server.resources import RESOURCES, instructions, prompt_text
 from mcp_server.session import Session
 from mcp_server.tool import Call, Unanswered
-from mcp_server.tools import all_tools
+from mcp_server.tools import tool_named
 from mcp_server.workers import Workers, lane_of
 from workspace.errors import HarnessError
 from workspace.version import VERSION
@@ -91,7 +91,7 @@ class HarnessServer:
     ) -> types.CallToolResult | types.InputRequiredResult:
         call = Call(self._session, elicitation.can_ask(context), self._questions.answers_in(params))
         work = partial(dispatch.run_tool, call, params.name, params.arguments or {})
-        lane = lane_of(all_tools().get(params.name))
+        lane = lane_of(tool_named(params.name))
         with _reporting_progress(context):
             while True:
                 try:

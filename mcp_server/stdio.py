@@ -5,7 +5,6 @@ import logging
 import os
 import threading
 from functools import partial
-from importlib import import_module
 from typing import IO, TYPE_CHECKING, NoReturn, cast
 
 import anyio
@@ -59,7 +58,7 @@ def import_sdk() -> None:
     defaults = BaseModel.model_config
     BaseModel.model_config = defaults | {"defer_build": True}
     try:
-        import_module("mcp.server")
+        import mcp.server  # noqa: F401
     finally:
         BaseModel.model_config = defaults
 

@@ -1,6 +1,5 @@
 """Opening requests are answered from earlier replies, and no client can tell."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -145,13 +144,15 @@ def test_replies_of_other_code_are_not_used(root, home, tmp_path, monkeypatch):
     assert cache_of(root).get("key") is None
 
 
-def test_a_reply_that_the_sdk_no_longer_gives_is_corrected(root, home):
-    expected = talk(root, conversation())
+def test_a_later_reply_keeps_the_modules_that_earlier_ones_came_from(root, home):
+    hello, initialized, _, tools, prompts, *_ = conversation()
+    talk(root, [hello, initialized, tools])
     [path] = cache_files(home)
-    body = path.read_bytes().partition(b"\n")[2].replace(b"inbox_list", b"inbox_lost")
-    path.write_bytes(hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
-    talk(root, conversation())
-    assert b"inbox_lost" not in path.read_bytes() and talk(root, conversation()) == expected
+    assert b"prompts/list" not in path.read_bytes()
+    talk(root, [hello, initialized, prompts])  # This server never loads the tools.
+    stored = json.loads(path.read_bytes().partition(b"\n")[2])
+    assert len(stored["results"]) == 3
+    assert str(PROJECT / "mcp_server/tools/files.py") in stored["modules"]
 
 
 def test_a_reply_is_not_kept_once_the_config_has_changed_under_it(root):

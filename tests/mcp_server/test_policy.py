@@ -96,7 +96,7 @@ def test_an_answer_holds_only_for_the_question_that_was_asked(root, monkeypatch,
                 write(root, {"draft": "second"})
         return question != "Publish second?"
 
-    monkeypatch.setattr(dispatch, "all_tools", lambda: all_tools() | {"publish": publish})
+    monkeypatch.setattr(dispatch, "tool_named", (all_tools() | {"publish": publish}).get)
     write(root, {"draft": "first"})
     set_policy(root, mode="always_ask")
     with in_process(root, generation=generation, answer=answer) as client:
