@@ -7,18 +7,10 @@ import subprocess
 import sys
 from typing import get_args
 
+from repo_harness import PACKAGES
 from tests.support import PROJECT, read_json, write
 from workspace.config.model import ClientName
 
-PACKAGES = (
-    "cli",
-    "desired_state",
-    "mcp_server",
-    "reconciler",
-    "resources",
-    "workflow",
-    "workspace",
-)
 MODULE = """
 from desired_state.clients.dialects import EDITOR
 from desired_state.clients.hook_protocols import USUAL_EVENTS, USUAL_WIRE, HookProtocol, in_groups
@@ -72,7 +64,7 @@ CLIENT = Quill()
 
 def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, tmp_path):
     code = tmp_path / "code"
-    for package in (*PACKAGES, "agent"):
+    for package in PACKAGES:
         shutil.copytree(PROJECT / package, code / package, ignore=shutil.ignore_patterns("*.pyc"))
     model = (code / "workspace/config/model.py").read_text("utf-8")
     registered = model.replace("ClientName = Literal[", 'ClientName = Literal["quill", ')
