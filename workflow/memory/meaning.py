@@ -1,6 +1,7 @@
 """Search by meaning, for a memory on which `harness memory index` has run."""
 
 import threading
+from array import array
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -25,30 +26,36 @@ class _Space:
     """One memory's vectors as a matrix, kept in step with its entries."""
 
     def __init__(self, memory: Path, model_id: str) -> None:
-        import numpy
-
         self._memory, self._file = memory, vectors.file_beside(memory)
         self._model = sentence_model.load(model_id)
-        self._values, self._scales = bytearray(), list[float]()
-        self._hashes: dict[str, None] = {}  # in the order of the rows
-        self._ids = numpy.zeros(0, numpy.int64)  # 0 in the row of an entry that is gone
+        self._values, self._scales = bytearray(), array("d")
+        self._ids = array("q")  # 0 in the row of an entry that is gone
+        self._rows: dict[str, int] = {}  # by content hash
+        self._waiting: dict[str, int] = {}  # by content hash, the ids that have no row yet
+        self._parts: dict[str, rows.Part] = {}
         self._state: object = None
 
     def missing(self) -> list[int]:
         """Take in the stored vectors. Returns the ids that still have none, newest first."""
-        import numpy
-
-        state = database.state_of(self._memory)
-        if state == self._state:
-            return []
-        ids = database.read(self._memory, rows.ids_by_hash) or {}
-        new = ids.keys() - self._hashes.keys()
-        for vector in vectors.read(self._file, sorted(new)):
+        if (state := database.state_of(self._memory)) != self._state:
+            changed = database.read(self._memory, lambda db: rows.changed_parts(db, self._parts))
+            self._follow(dict.fromkeys(self._parts, rows.Part()) if changed is None else changed)
+            self._state = state
+        for vector in vectors.read(self._file, sorted(self._waiting)) if self._waiting else ():
             self._keep(vector)
-        self._ids = numpy.fromiter((ids.get(each, 0) for each in self._hashes), numpy.int64)
-        missing = sorted((ids[each] for each in new if each not in self._hashes), reverse=True)
-        self._state = None if missing else state
-        return missing
+        return sorted(self._waiting.values(), reverse=True)
+
+    def _follow(self, changed: dict[str, rows.Part]) -> None:
+        for name, part in changed.items():
+            before = self._parts.get(name, rows.Part())
+            for content_hash, entry_id in (dict.fromkeys(before.ids, 0) | part.ids).items():
+                if content_hash in self._rows:
+                    self._ids[self._rows[content_hash]] = entry_id
+                elif entry_id:
+                    self._waiting[content_hash] = entry_id
+                else:
+                    del self._waiting[content_hash]
+        self._parts |= changed
 
     def embed(self, ids: list[int]) -> list[Vector]:
         import numpy
@@ -63,17 +70,16 @@ class _Space:
             scale = float(abs(unit).max()) / 127 or 1
             values = (unit / scale).round().astype(numpy.int8).tobytes()
             made.append(Vector(hashes[entry.id], scale, values))
-            if self._keep(made[-1]):
-                self._ids = numpy.append(self._ids, entry.id)
+            self._keep(made[-1])
         return made
 
-    def _keep(self, vector: Vector) -> bool:
-        if vector.content_hash in self._hashes or len(vector.values) != self._model.width:
-            return False
-        self._hashes[vector.content_hash] = None
+    def _keep(self, vector: Vector) -> None:
+        if vector.content_hash in self._rows or len(vector.values) != self._model.width:
+            return
+        self._rows[vector.content_hash] = len(self._ids)
+        self._ids.append(self._waiting.pop(vector.content_hash, 0))
         self._scales.append(vector.scale)
         self._values += vector.values
-        return True
 
     def nearest(self, text: str, among: Collection[int] | None) -> Iterator[int]:
         import numpy
@@ -82,8 +88,9 @@ class _Space:
         matrix = numpy.frombuffer(self._values, numpy.int8).reshape(-1, len(query))
         # Not `@`: it would copy the matrix as floats, and its threads crawl on a busy machine.
         scores = numpy.einsum("ij,j->i", matrix, query) * self._scales
-        close = numpy.flatnonzero((scores >= _LEAST_SIMILARITY) & (self._ids > 0))
-        ranked = map(int, self._ids[close[numpy.argsort(-scores[close], kind="stable")]])
+        ids = numpy.array(self._ids, numpy.int64)
+        close = numpy.flatnonzero((scores >= _LEAST_SIMILARITY) & (ids > 0))
+        ranked = map(int, ids[close[numpy.argsort(-scores[close], kind="stable")]])
         return (each for each in ranked if among is None or each in among)
 
 

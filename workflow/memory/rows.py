@@ -1,6 +1,7 @@
 """Entries as rows of the `memories` table."""
 
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 from workflow.memory.entries import Entry
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 _COLUMNS = (
     "type, title, content, feature, topic_key, why, where_text, learned, session_key, timestamp, id"
 )
+_PART_BOUNDS = ("", *(f"{start:02x}" for start in range(1, 256)), "\U0010ffff")
 _VALUES = ", ".join("?" * (len(Entry._fields) + 1))
 
 
@@ -35,6 +37,25 @@ def same_topic(db: "Connection", entry: Entry) -> Entry | None:
 
 def ids_by_hash(db: "Connection") -> dict[str, int]:
     return dict(db.execute("SELECT content_hash, id FROM memories"))
+
+
+class Part(NamedTuple):
+    """The entries whose content hashes start alike."""
+
+    fingerprint: int = 0
+    ids: dict[str, int] = {}  # noqa: RUF012 (never changed); by content hash
+
+
+def changed_parts(db: "Connection", known: dict[str, Part]) -> dict[str, Part]:
+    """SQLite sums a part up several times faster than it yields its rows, and few have changed."""
+    changed, within = {}, "FROM memories WHERE content_hash >= ? AND content_hash < ?"
+    for bounds in pairwise(_PART_BOUNDS):
+        summary = db.execute(f"SELECT group_concat(content_hash), total(id) {within}", bounds)
+        fingerprint = hash(summary.fetchone())
+        if fingerprint != known.get(bounds[0], Part()).fingerprint:
+            ids = dict(db.execute(f"SELECT content_hash, id {within}", bounds))
+            changed[bounds[0]] = Part(fingerprint, ids)
+    return changed
 
 
 def hashes(db: "Connection", ids: list[int]) -> dict[int, str]:

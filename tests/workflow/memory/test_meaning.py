@@ -120,6 +120,22 @@ def test_a_replaced_or_forgotten_entry_loses_its_vector(indexed):
     assert (found(indexed, "automobile"), stored(indexed)) == ([], 2)
 
 
+def test_a_loaded_index_follows_every_kind_of_change(indexed):
+    chance, held = random.Random(3), {1: "car", 2: "cake"}
+    for step in range(60):
+        word = chance.choice(SENSES)[0]
+        if held and step % 3 == 0:
+            memory.forget(indexed, [gone := chance.choice(list(held))])
+            del held[gone]
+        else:  # Few texts and topics, so that some come back and some replace others.
+            number = chance.randrange(4)
+            topic = {"topic_key": f"t{number}"} if number % 2 else {}
+            held[note(indexed, f"{word} {number}", **topic)] = word
+        for saved, asked in SENSES:
+            hits = memory.search(indexed, asked, limit=50)
+            assert {hit.entry.id for hit in hits} == {n for n in held if held[n] == saved}
+
+
 def name_a_folder_as_the_model(repo, model):
     with closing(sqlite3.connect(repo.root / VECTORS)) as db, db:
         db.execute("UPDATE model SET id = ?", (str(model),))
