@@ -106,7 +106,7 @@ _GATES = HookProtocol(
         "project_variable": "CLAUDE_PROJECT_DIR",  # Its hooks follow the agent's `cd`.
     },
     USUAL_EVENTS,
-    in_groups(".claude/settings.json", TIMEOUT_SECONDS),
+    in_groups(_SETTINGS, TIMEOUT_SECONDS),
     "Start `claude` at the repo's root; in a subfolder it runs none of them.",
     _hook_obstacle,
 )

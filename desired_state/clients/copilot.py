@@ -44,6 +44,8 @@ from workspace import json_text
 from workspace.conditions import Condition
 from workspace.headless import Headless, Launch, Reply, Task
 
+_HOOKS = ".github/hooks/harness.json"
+
 _CLI = Host(
     id="copilot-cli",
     title="Copilot CLI",
@@ -88,8 +90,8 @@ def _gate_file(client: str, protocol: HookProtocol) -> Iterator[Resource]:
         ]
         for event, name in protocol.events.items()
     }
-    text, path = json_text.pretty({"version": 1, "hooks": hooks}), ".github/hooks/harness.json"
-    yield file(path, text, Policy.ENFORCED, gate_code(client), clients=(client,))
+    text = json_text.pretty({"version": 1, "hooks": hooks})
+    yield file(_HOOKS, text, Policy.ENFORCED, gate_code(client), clients=(client,))
 
 
 _CONTEXT = {"additionalContext": WORDS}
@@ -240,7 +242,7 @@ class Copilot(Client):
         command = hook_command(self.name)
         hook = {"type": "command", "bash": command, "powershell": command}
         text = json_text.pretty({"version": 1, "hooks": {"sessionStart": [hook]}})
-        return [hook_file(self.name, ".github/hooks/harness.json", text)]
+        return [hook_file(self.name, _HOOKS, text)]
 
     def start_hook_output(self, brief: str) -> str:
         # The CLI reads the flat form, and VS Code the nested one, from the same hook file.

@@ -60,13 +60,12 @@ _HOST = Host(
 
 
 def _gate_entries(client: str, protocol: HookProtocol) -> Iterator[Resource]:
-    path = ".cursor/hooks.json"
-    version = Address(path, "json_entry"), {"version": 1}, Policy.DEFAULT
+    version = Address(_HOOKS, "json_entry"), {"version": 1}, Policy.DEFAULT
     yield Resource(*version, gate_code(client), Claim.SHARE, clients=(client,))
     for event, name in protocol.events.items():
         matcher = {"matcher": edit_matcher(protocol.wire)} if event == "edit" else {}
         hook = {"command": gate_command(client, event), **matcher, "timeout": TIMEOUT_SECONDS}
-        yield listed_gate(client, path, name, hook)
+        yield listed_gate(client, _HOOKS, name, hook)
 
 
 _GATES = HookProtocol(

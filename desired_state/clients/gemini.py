@@ -99,7 +99,7 @@ _HOST = Host(
 
 
 def _hook_obstacle(around: Surroundings) -> str | None:
-    paths = [Path(folder, ".gemini/settings.json") for folder in (around.root, around.user.home)]
+    paths = [Path(folder, _SETTINGS) for folder in (around.root, around.user.home)]
     return switched_off(paths, ("hooksConfig", "enabled"), False)
 
 
@@ -120,7 +120,7 @@ _GATES = HookProtocol(
         "stop": "AfterAgent",
         "compact": "PreCompress",  # Before it decides whether to, so most prompts get a brief.
     },
-    in_groups(".gemini/settings.json", TIMEOUT_SECONDS * 1000),
+    in_groups(_SETTINGS, TIMEOUT_SECONDS * 1000),
     "Start `gemini` at the repo's root and trust the folder.",
     _hook_obstacle,
 )
