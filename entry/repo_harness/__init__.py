@@ -30,9 +30,6 @@ def code_folder() -> str:
 def main() -> None:
     # First, so that a repo's own `cli.py` is not imported, even under `PYTHONPATH=.`.
     sys.path.insert(0, code_folder())
-    from repo_harness import finders
-
-    finders.uninstall()  # The command uses today's names only.
     # Imports make many objects and no garbage. `cli.app.run` resumes collection after them.
     gc.disable()
     if sys.argv[1:2] == ["mcp"]:

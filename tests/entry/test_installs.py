@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.support import PROJECT, write
-from workspace.version import VERSION
 
 OWN_FINDER = """
 import sys
@@ -74,16 +73,6 @@ def test_the_project_imports_its_own_code_and_harness_works(environment, root, t
     assert "verify passed" in environment.run(root, "-m", "repo_harness", "verify")
 
 
-def test_a_program_written_against_the_first_release_finds_its_names(environment, root):
-    code = """
-from workflow.features.ledger import read_ledger
-from workspace.config import Config
-from workspace.version import VERSION
-print(read_ledger.__name__, Config().version, VERSION)
-"""
-    assert environment.run(root, "-c", code) == f"read_backlog 1 {VERSION}"
-
-
-def test_python_starts_without_loading_more_of_harness(environment, root):
+def test_python_starts_without_loading_any_of_harness(environment, root):
     code = "import sys; print(*sorted(m for m in sys.modules if 'harness' in m or m == 'typing'))"
-    assert environment.run(root, "-c", code) == "repo_harness repo_harness.finders"
+    assert environment.run(root, "-c", code) == ""
