@@ -8,10 +8,10 @@ from workflow.backlog.feature import Feature, label
 from workflow.backlog.store import Backlog
 from workflow.loop.store import Loops
 from workflow.progress.head import refresh_head, render_head
-from workflow.text import one_line
 from workflow.views.summary import Summary, summarize
 from workspace.errors import HarnessError
 from workspace.repo import Repo
+from workspace.text import one_line
 
 _PREAMBLE = (
     "You lead the workflow of a repository that is managed with harness. Answer the request "

@@ -5,8 +5,8 @@ from collections.abc import Generator, Iterable, Iterator
 from agent import apis, programs
 from agent.access import Command, Endpoint
 from agent.request import Ending, ModelRequest
-from workflow.text import one_line
 from workspace.errors import HarnessError
+from workspace.text import one_line
 
 # Anything shorter is a placeholder for a local server, such as `ollama`, and an ordinary word.
 _SHORTEST_KEY = 7

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from workflow.text import one_line
 from workspace.config.model import Provider
+from workspace.text import one_line
 
 Effort = Literal["auto", "low", "high"]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent.providers import INHERITED_MODELS, PROVIDERS, Lane
 from agent.request import Options
-from workflow.memory.words import fold
+from memory.words import fold
 from workspace.config import model
 from workspace.config.model import AgentRouting, Provider, TaskKind
 

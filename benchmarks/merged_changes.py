@@ -13,9 +13,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from change_check.check import check_change
+from change_check.report import ChangeReport
 from cli.change.verify import client_files
-from workflow.checks.change.check import check_change
-from workflow.checks.change.report import ChangeReport
 from workspace import git
 from workspace.config.load import CONFIG_NAME
 from workspace.repo import Repo

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from benchmarks.lab import HARNESS, Lab
 from benchmarks.rows import Row, medians
-from workflow.memory import Entry, exchange
+from memory import Entry, exchange
 from workspace import clock
 from workspace.repo import Repo
 

@@ -5,7 +5,7 @@ import random
 import string
 from pathlib import Path
 
-from workflow.memory import Entry, exchange
+from memory import Entry, exchange
 from workspace import clock, json_text
 from workspace.repo import Repo
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workflow import text
 from workflow.backlog.feature import recorded_messages
+from workspace import text
 
 
 def trail_lines(trail: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workflow import text
 from workflow.backlog import names
 from workflow.backlog.paths import Places
-from workspace import files
+from workspace import files, text
 from workspace.errors import FileError, HarnessError
 from workspace.repo import Repo
 

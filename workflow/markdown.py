@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from workflow import text
+from workspace import text
 
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;:]*+[A-Za-z]")
 _HTML_COLOUR = re.compile(r"</?(?:span|font|mark)\b[^<>\n]*+>", re.IGNORECASE)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from change_check.report import ChangeReport, FeatureWork, Finding, NewTests, Verdict
 from cli.render.health import show_annotations, show_conditions
 from cli.render.output import Style, plain, say
-from workflow import text
-from workflow.checks.change.report import ChangeReport, FeatureWork, Finding, NewTests, Verdict
+from workspace import text
 from workspace.conditions import Condition
 
 _VERDICTS: dict[Verdict, tuple[str, Style]] = {

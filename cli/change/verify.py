@@ -4,13 +4,13 @@ import sys
 from dataclasses import asdict
 from typing import Literal
 
+from change_check.check import ClientFiles, check_change
 from cli.change import render
 from cli.many_repos import Result
 from cli.render import output
 from cli.signals import orderly_exit
 from desired_state.clients.registry import managed_paths, settings_paths
 from reconciler.health.report import Health
-from workflow.checks.change.check import ClientFiles, check_change
 
 Form = Literal["text", "github", "markdown", "json"]
 

@@ -8,7 +8,6 @@ import typer
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.trail import trail_lines
-from workflow import text
 from workflow.backlog.feature import (
     Feature,
     ShownStatus,
@@ -18,6 +17,7 @@ from workflow.backlog.feature import (
     parse_priority,
     status_of,
 )
+from workspace import text
 from workspace.errors import HarnessError
 from workspace.repo import find_repo
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
+import memory
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
-from workflow import memory
-from workflow.memory import jsonl, meaning
-from workflow.memory.entries import Entry, EntryType
-from workflow.text import one_line
+from memory import jsonl, meaning
+from memory.entries import Entry, EntryType
 from workspace.repo import Repo, find_repo
+from workspace.text import one_line
 
 app = typer.Typer(help="Search, prune and share what agents remember.", no_args_is_help=True)
 
@@ -156,7 +156,7 @@ def export(
     config: ConfigPath = None,
 ) -> None:
     """Write every memory as sorted JSON lines, which a team can commit."""
-    from workflow.memory import exchange
+    from memory import exchange
 
     repo = find_repo(repo_path, config)
     if file is None or str(file) == "-":
@@ -183,7 +183,7 @@ def import_(
     config: ConfigPath = None,
 ) -> None:
     """Add the memories that are new. On a shared topic, the newer one wins."""
-    from workflow.memory import exchange
+    from memory import exchange
 
     repo = find_repo(repo_path, config)
     source = (

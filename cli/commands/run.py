@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from agent.runner.limits import Limits
-from agent.runner.plan import make_plan
-from agent.runner.results import Stop
-from agent.runner.setting import Options, read_setting
+from change_check.report import ChangeReport
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.render import run as render
 from cli.signals import on_stop
 from desired_state.clients.registry import CLIENTS
-from workflow.checks.change.report import ChangeReport
+from runner.limits import Limits
+from runner.plan import make_plan
+from runner.results import Stop
+from runner.setting import Options, read_setting
 from workspace.headless import Headless
 from workspace.processes import Variables
 from workspace.repo import Repo, find_repo
@@ -74,7 +74,7 @@ def run(
         else:
             render.show_plan(planned)
         return
-    from agent.runner.controller import carry_out
+    from runner.controller import carry_out
 
     limits = Limits(max_cost)
     with on_stop(lambda: limits.end(_INTERRUPTED)), render.progress(planned) as watch:
@@ -100,9 +100,9 @@ def _client_named(word: str) -> tuple[str, Headless]:
 
 
 def _verify(repo: Repo, base: str, cancel: threading.Event, env: Variables) -> ChangeReport:
+    from change_check.check import check_change
     from cli.change.verify import client_files
     from reconciler.health.report import examine
-    from workflow.checks.change.check import check_change
 
     errors = [each for each in examine(repo).alerts if each.severity == "error"]
     report = check_change(repo, base, client_files(), run=True, cancel=cancel, env=env)

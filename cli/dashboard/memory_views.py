@@ -6,8 +6,8 @@ from rich.text import Text
 
 from cli.dashboard.pieces import Row, block, dim, fields, line, moment, stacked
 from cli.dashboard.snapshot import Recall
-from workflow.memory import Entry
-from workflow.memory.entries import MAX_ENTRY_CHARACTERS
+from memory import Entry
+from memory.entries import MAX_ENTRY_CHARACTERS
 
 _COLOURS = {"decision": "cyan", "learning": "green", "blocker": "red", "session": "magenta"}
 

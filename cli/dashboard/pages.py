@@ -15,7 +15,7 @@ from cli.dashboard.pieces import block, dim, line
 from cli.dashboard.reading import read_feature
 from cli.dashboard.snapshot import Card, Recall, Snapshot, recall
 from cli.dashboard.widgets import Box, Pane, Picker
-from workflow.memory import Entry
+from memory import Entry
 from workspace.repo import Repo
 
 _ALERTS_ON_TOP = 2

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cli.render.output import plain
-from workflow.text import clip, one_line
+from workspace.text import clip, one_line
 
 Row = tuple[str | Text, RenderableType]
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from agent.runner.results import FeatureRun
 from cli.dashboard.pieces import dim, line, stacked
 from cli.render.run import MARKS
+from runner.results import FeatureRun
 
 
 def run_rows(runs: Sequence[FeatureRun], limit: int, *, with_reasons: bool = False) -> Text:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from agent.runner.records import read_runs
-from agent.runner.results import FeatureRun
+import memory
 from reconciler.health.report import Health, examine
-from workflow import memory
+from runner.records import read_runs
+from runner.results import FeatureRun
 from workflow.backlog.branches import read_branches
 from workflow.backlog.feature import STATUSES, Feature, is_sdd
 from workflow.backlog.store import Backlog

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from watchfiles import Change, watch
 
-from agent.runner.records import runs_folder
 from desired_state.clients.registry import client_folders
+from memory.location import database_path
+from runner.records import runs_folder
 from workflow.backlog.feature import is_sdd
 from workflow.backlog.store import Backlog
 from workflow.gates.spec import spec_folder
-from workflow.memory.location import database_path
 from workspace import files, git
 from workspace.errors import HarnessError
 from workspace.repo import Repo

@@ -13,8 +13,8 @@ from workflow.backlog.feature import goal, parse_priority, recorded_messages, st
 from workflow.loop import reducer
 from workflow.loop.advice import next_action
 from workflow.loop.store import Loop
-from workflow.text import listed
 from workflow.views.summary import Summary
+from workspace.text import listed
 
 # A mark for each, so that nothing is told by colour alone.
 _STATUSES = {

@@ -4,13 +4,13 @@ import contextlib
 from functools import partial
 from pathlib import Path
 
+from change_check.turn import Turn, Undone, parse_baseline
 from cli.hooks.compiled import Checkout, Checkouts
 from cli.hooks.edit import is_source
 from cli.hooks.messages import Message
 from reconciler.inventory import parse_inventory
 from workflow import hook_records as parts
 from workflow.backlog.feature import Feature
-from workflow.checks.turn import Turn, Undone, parse_baseline
 from workflow.hook_records import conversation_name
 from workspace import files
 from workspace.errors import HarnessError

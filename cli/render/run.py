@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from agent.runner.plan import Item, RunPlan
-from agent.runner.results import FeatureRun, Result, RunReport
 from cli.render.output import Style, plain, say
-from workflow import text
+from runner.plan import Item, RunPlan
+from runner.results import FeatureRun, Result, RunReport
+from workspace import text
 from workspace.headless import Launch
 
 if TYPE_CHECKING:

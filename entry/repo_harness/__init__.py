@@ -10,11 +10,15 @@ import sys
 
 PACKAGES = (
     "agent",
+    "change_check",
     "cli",
     "desired_state",
     "mcp_server",
+    "memory",
     "reconciler",
     "resources",
+    "runner",
+    "testing",
     "workflow",
     "workspace",
 )

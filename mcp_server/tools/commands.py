@@ -125,7 +125,7 @@ def _run_tests(call: Call, config: Config, tests: list[DeclaredCommand], max_lin
 def _run_other(
     call: Call, config: Config, command: str, may_be_a_test: bool, max_lines: int
 ) -> Result:
-    from workflow.gates.toolchain import project_variables
+    from testing.toolchain import project_variables
 
     root, timeout = call.repo.root, config.command_timeout_seconds
     facts: dict[str, Any] = {"command": command}

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+import memory
 from mcp_server.replies import MAX_REPLY_BYTES, largest_fitting, size
 from mcp_server.tool import Arguments, Call, NonEmpty, Offset, Result, tool
-from workflow import memory
-from workflow.memory.entries import Entry, EntryType
-from workflow.text import clip, one_line
+from memory.entries import Entry, EntryType
+from workspace.text import clip, one_line
 
 _IF_CUT = "Lower `limit`, or read one entry with mem_get."
 _LONGEST_DETAIL = 400

@@ -7,9 +7,9 @@ from pydantic import AliasChoices, Field
 
 from mcp_server.listing import ID_OR_NAME
 from mcp_server.tool import Arguments, Call, NonEmpty, Result, tool
-from workflow import text
 from workflow.backlog.feature import ShownStatus, label
 from workflow.loop.reducer import Actor, Phase, Progress
+from workspace import text
 from workspace.errors import HarnessError
 
 if TYPE_CHECKING:

@@ -78,7 +78,7 @@ def merge_driver(survey: Survey) -> Iterator[Condition]:
 @check(Survey, when=lambda survey: survey.config and survey.config.testing.commands)
 def testing_commands_start(survey: Survey) -> Iterator[Condition]:
     """A missing program is machine state, so a note: a CI job may verify without the toolchain."""
-    from workflow.gates.toolchain import start_problem
+    from testing.toolchain import start_problem
 
     assert survey.config
     for declared in survey.config.testing.commands:

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from workflow.memory import database
-from workflow.memory.location import database_path
+from memory import database
+from memory.location import database_path
 from workspace.errors import FileError
 from workspace.repo import Repo
 

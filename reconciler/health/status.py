@@ -168,7 +168,7 @@ def _brief(health: Health) -> dict[str, Any]:
 
 
 def _full(health: Health) -> dict[str, Any]:
-    from workflow.memory import recent_blockers
+    from memory import recent_blockers
     from workflow.metrics import read_metrics
 
     repo, work = health.repo, health.work

@@ -13,10 +13,10 @@ from desired_state.content.model import OWN_NAME, SOURCE_FOLDER, ItemKind
 from reconciler.content.reader import LITTER
 from reconciler.protection import path_key
 from resources.model import Content
-from workflow.gates.diff import read_objects
 from workspace import git, processes
 from workspace.config.load import CONFIG_NAME
 from workspace.config.presets import Preset
+from workspace.diff import read_objects
 from workspace.errors import HarnessError
 
 MAX_FILES = 5000

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
+from memory import Entry, save
 from tests.reconciler.scenes import actions, alerts, cli, data
 from tests.support import commit_all, git, read_json, snapshot, write
-from workflow.memory import Entry, save
 from workspace.errors import FileError
 from workspace.repo import Repo
 

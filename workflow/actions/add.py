@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from workflow import text
 from workflow.actions.close import transaction
 from workflow.actions.details import Details
 from workflow.actions.ids import next_id
@@ -15,6 +14,7 @@ from workflow.backlog.lookup import Reference, id_of
 from workflow.backlog.store import Backlog
 from workflow.gates.spec import ONE_FILE, ONE_FILE_SHAPE, SHAPES, spec_folder, spec_of
 from workflow.views.listing import unfinished_count
+from workspace import text
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 

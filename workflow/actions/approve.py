@@ -3,7 +3,6 @@
 import getpass
 from typing import Literal, NamedTuple
 
-from workflow import text
 from workflow.actions.close import transaction
 from workflow.backlog.feature import Feature, is_sdd, label, status_of
 from workflow.backlog.lookup import Reference, id_of
@@ -15,7 +14,7 @@ from workflow.loop import status_events
 from workflow.loop.reducer import BUDGET_STOPS
 from workflow.loop.store import Loop, Loops, configured_budgets
 from workflow.progress import head
-from workspace import clock, git
+from workspace import clock, git, text
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from workflow import text
 from workflow.backlog.feature import PRIORITY_WORDS, Feature, parse_priority
 from workflow.backlog.paths import Places
 from workflow.gates.spec import spec_of
+from workspace import text
 from workspace.errors import HarnessError
 
 _MAX_TICKET_CHARS = 500

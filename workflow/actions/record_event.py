@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from workflow import text
 from workflow.actions.close import transaction
 from workflow.backlog.feature import Feature, label
 from workflow.loop import reducer
@@ -11,6 +10,7 @@ from workflow.loop.reducer import Actor, Phase, Progress
 from workflow.loop.store import Loop, Loops, configured_budgets
 from workflow.progress import head
 from workflow.views.loop_status import describe_loop
+from workspace import text
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 

@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
-from workflow import text
 from workflow.actions.close import transaction
 from workflow.backlog.feature import Feature, dependencies, fields_of, label, status_of
 from workflow.backlog.lookup import Reference, id_of
 from workflow.backlog.store import Backlog
 from workflow.gates.spec import read_document
 from workflow.progress.notes import write_markdown
-from workspace import clock
+from workspace import clock, text
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from workflow import text
 from workflow.actions.add import free_name, set_dependencies
 from workflow.actions.approve import ApprovalRequest
 from workflow.actions.close import close, transaction
@@ -34,7 +33,7 @@ from workflow.loop.store import Loop, Loops
 from workflow.progress import handover, head
 from workflow.progress.notes import write_markdown
 from workflow.views.listing import unfinished_count
-from workspace import clock
+from workspace import clock, text
 from workspace.errors import FileError, HarnessError
 from workspace.repo import Repo
 

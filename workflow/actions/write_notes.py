@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from workflow import text
 from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
@@ -10,7 +9,7 @@ from workflow.backlog.store import Backlog, refuse_while_migrating
 from workflow.progress import notes, own_notes
 from workflow.progress.handover import append_past, notes_in_hand
 from workflow.progress.notes import Notes
-from workspace import clock
+from workspace import clock, text
 from workspace.repo import Repo
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict, TypeGuard, cast, get_args
 
-from workflow import text
+from workspace import text
 
 Status = Literal["pending", "spec_ready", "in_progress", "done", "blocked"]
 STATUSES: tuple[Status, ...] = get_args(Status)

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from workflow import text
 from workflow.backlog.feature import Feature
-from workspace import files, json_text
+from workspace import files, json_text, text
 from workspace.errors import ContentError, FileError
 
 

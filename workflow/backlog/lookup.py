@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from workflow import text
 from workflow.backlog.feature import label
 from workflow.backlog.names import folded
 from workflow.backlog.store import Backlog
+from workspace import text
 from workspace.errors import HarnessError
 
 Reference = int | str

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 
-from workflow import text
+from workspace import text
 from workspace.errors import HarnessError
 from workspace.patterns import deferred
 

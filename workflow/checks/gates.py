@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from workflow import text
 from workflow.backlog.feature import Feature, closed_by_harness, is_sdd, label, status_of
 from workflow.checks.subject import Subject
 from workflow.gates.approval import Approvals, Mode
 from workflow.gates.rules import has_approval
 from workflow.gates.spec import spec_of
+from workspace import text
 from workspace.conditions import Condition
 from workspace.errors import FileError
 

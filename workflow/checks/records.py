@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from workflow import text
 from workflow.backlog import names
 from workflow.backlog.branches import work_place
 from workflow.backlog.cycles import find_cycle
@@ -13,7 +12,7 @@ from workflow.checks.subject import REPAIR, Subject
 from workflow.gates.rules import cancelled_dependencies
 from workflow.progress import own_notes
 from workflow.progress.notes import read_markdown
-from workspace import json_text
+from workspace import json_text, text
 from workspace.conditions import Condition, Severity
 from workspace.errors import FileError
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from workflow import text
 from workflow.backlog.strays import strays
 from workflow.checks.subject import REPAIR, Subject
-from workspace import files
+from workspace import files, text
 from workspace.checks import check
 from workspace.conditions import Condition
 from workspace.errors import FileError

@@ -3,14 +3,13 @@
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from workflow import text
 from workflow.backlog.branches import default_branch
 from workflow.backlog.feature import Feature, is_sdd, status_of
 from workflow.backlog.format import identity
 from workflow.backlog.store import Backlog
 from workflow.gates.rules import ApprovalState, approval_problems, approval_state
 from workflow.gates.spec import Spec, spec_of
-from workspace import clock
+from workspace import clock, text
 from workspace.repo import Repo
 
 Mode = Literal["local", "merged"]

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
+from testing.paths import matcher
 from workflow.backlog.feature import Feature, is_sdd, label, status_of
 from workflow.backlog.paths import SPECS_NAME
 from workflow.backlog.store import Backlog
 from workflow.gates import rules
 from workflow.gates.approval import Approvals
-from workflow.gates.source import less_contracts, matcher
+from workflow.gates.source import less_contracts
 from workflow.gates.spec import spec_folder, spec_of
 from workflow.loop.store import Loops
 

@@ -7,12 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from workflow import text
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.gates.requirements import Names, covered
 from workflow.gates.spec import Spec, read_document
 from workflow.markdown import prose, without_colours
+from workspace import text
 from workspace.patterns import deferred
 
 Verdict = Literal["approved", "not_approved"]

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from workflow import text
+from testing.reports import Report, ReportedTest
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
-from workflow.gates.reports import Report, ReportedTest
 from workflow.gates.required import required_commands
 from workflow.gates.tree import Tree, read_tree
-from workspace import clock, files, git, json_text
+from workspace import clock, files, git, json_text, text
 from workspace.config.testing import DeclaredCommand, Testing
 from workspace.errors import HarnessError, describe_os_error
 from workspace.repo import Repo

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from workflow import text
 from workflow.backlog.branches import Branches, rival
 from workflow.backlog.claims import Claim
 from workflow.backlog.feature import Feature, label, status_of
@@ -11,6 +10,7 @@ from workflow.backlog.store import Backlog
 from workflow.gates.spec import Spec
 from workflow.loop.advice import budget_refusal
 from workflow.loop.store import Loop
+from workspace import text
 
 ApprovalState = Literal["valid", "void", "missing"]
 

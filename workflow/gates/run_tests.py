@@ -5,10 +5,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from testing.reports import Report, Stamps, read_report, report_stamps
+from testing.toolchain import import_problem, keeping_imports, project_variables
 from workflow.gates.receipts import Run, recording_receipt
-from workflow.gates.reports import Report, Stamps, read_report, report_stamps
 from workflow.gates.required import required_commands
-from workflow.gates.toolchain import import_problem, keeping_imports, project_variables
 from workspace import paths, processes
 from workspace.conditions import Condition
 from workspace.config.model import Config

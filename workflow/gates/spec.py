@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from workflow import markdown, text
+from workflow import markdown
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import SPEC_FILES, SPECS_NAME, Places
 from workflow.gates import requirements as notation
 from workflow.gates.requirements import Requirements, cited
-from workspace import files, git
+from workspace import files, git, text
 from workspace.errors import ContentError, FileError
 from workspace.patterns import deferred
 

@@ -4,20 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from workflow import text
+from testing.citations import MissingTest, missing_tests
+from testing.weakened import weakened_tests
 from workflow.backlog.branches import default_branch, read_branches
 from workflow.backlog.claims import Claims
 from workflow.backlog.feature import Feature, is_sdd
 from workflow.backlog.store import Backlog
 from workflow.gates import rules
 from workflow.gates.approval import approval_of
-from workflow.gates.citations import MissingTest, missing_tests
 from workflow.gates.evidence import Evidence, Given, evidence_of
 from workflow.gates.receipts import receipt_statuses, reported_tests
 from workflow.gates.spec import Spec, spec_of
-from workflow.gates.weakened import weakened_tests
 from workflow.loop.store import Loop
-from workspace import clock, git
+from workspace import clock, git, text
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 

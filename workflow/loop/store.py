@@ -6,13 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from workflow import text
 from workflow.backlog import names
 from workflow.backlog.feature import Feature, goal
 from workflow.backlog.store import AdvisedError, Backlog
 from workflow.loop import reducer
 from workflow.loop.reducer import Budgets
-from workspace import clock, files, json_text
+from workspace import clock, files, json_text, text
 from workspace.errors import ContentError
 from workspace.repo import Repo
 

@@ -2,13 +2,12 @@
 
 from pathlib import PurePosixPath
 
-from workflow import text
 from workflow.backlog.list_format import BACKLOG_KEY, HISTORY_KEY
 from workflow.backlog.paths import FEATURES_NAME, HISTORY_NAME
 from workflow.merge import records
 from workflow.progress import note_merges
 from workflow.progress.notes import in_style_of
-from workspace import files, json_text
+from workspace import files, json_text, text
 from workspace.errors import ContentError
 from workspace.repo import BACKLOG_NAME
 

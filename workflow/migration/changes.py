@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from workflow import text
-from workspace import files
+from workspace import files, text
 from workspace.errors import ContentError
 
 

@@ -5,7 +5,6 @@ another branch, wait in `notes_<name>.md` until it is active again. The `files` 
 notes: see `own_notes`.
 """
 
-from workflow import text
 from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature, label
 from workflow.backlog.paths import Places
@@ -21,6 +20,7 @@ from workflow.progress.shared_notes import (
     read_past,
     read_waiting,
 )
+from workspace import text
 from workspace.repo import Repo
 
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from workflow import text
 from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature, goal, label
 from workflow.backlog.paths import SPEC_FILES
@@ -12,7 +11,7 @@ from workflow.loop.advice import WAY_OUT, next_action
 from workflow.loop.reducer import State
 from workflow.loop.store import Loop, Loops
 from workflow.progress.notes import in_style_of, write_markdown
-from workspace import files
+from workspace import files, text
 from workspace.config.testing import Testing
 from workspace.errors import FileError
 from workspace.repo import Repo

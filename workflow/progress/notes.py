@@ -6,12 +6,11 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
-from workflow import text
 from workflow.backlog import names
 from workflow.backlog.paths import Places
 from workflow.backlog.store import AdvisedError
 from workflow.markdown import fenced_lines
-from workspace import files
+from workspace import files, text
 from workspace.errors import MergeConflictError
 from workspace.patterns import deferred
 

@@ -1,6 +1,5 @@
 """The notes as they are on disk, and whose they are."""
 
-from workflow import text
 from workflow.backlog.branches import read_branches
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
@@ -8,6 +7,7 @@ from workflow.backlog.store import Backlog
 from workflow.progress import own_notes
 from workflow.progress.notes import NEXT_STEP, Notes, read_markdown
 from workflow.progress.seeds import CURRENT_NOTES, PAST_NOTES
+from workspace import text
 
 
 def read_current(places: Places) -> Notes:

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from workflow import text
 from workflow.backlog.branches import active_feature
 from workflow.backlog.lookup import Reference, id_of
 from workflow.backlog.store import read_backlog
 from workflow.loop.advice import next_action
 from workflow.loop.store import Loop, Loops
-from workspace import json_text
+from workspace import json_text, text
 from workspace.repo import Repo
 
 _EVENT_BYTES = 8_000

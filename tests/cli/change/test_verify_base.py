@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from pydantic import TypeAdapter
 
 from benchmarks import merged_changes
+from change_check.report import ChangeReport, FeatureWork, Finding, Requirement
 from cli.change.render import markdown
 from tests.support import (
     HARNESS,
@@ -25,7 +26,6 @@ from tests.support import (
     write,
 )
 from tests.workflow.project import Project
-from workflow.checks.change.report import ChangeReport, FeatureWork, Finding, Requirement
 
 TEST = "def test_a():\n    assert f() == 1\n"
 BASE = ("verify", "--base", "main")

@@ -1,9 +1,9 @@
 import json
 
+import memory
+from memory import exchange
+from tests.memory.helpers import DATABASE, found, note
 from tests.support import harness, harness_json, write
-from tests.workflow.memory.helpers import DATABASE, found, note
-from workflow import memory
-from workflow.memory import exchange
 from workspace.repo import Repo
 
 

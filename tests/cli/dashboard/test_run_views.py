@@ -1,8 +1,8 @@
-from agent.runner.records import Records, holding, runs_folder
-from agent.runner.results import FeatureRun
 from cli.dashboard.report import print_report
 from cli.dashboard.snapshot import take_snapshot
 from cli.dashboard.watching import watched_folders
+from runner.records import Records, holding, runs_folder
+from runner.results import FeatureRun
 from tests.cli.dashboard.driving import call, set_up
 from workspace.git import find_checkout
 

@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 
+import memory
 from mcp_server.listing import describe
 from mcp_server.tools import inbox, workflow
 from tests.mcp_server.client import GENERATIONS, connect, in_process
 from tests.support import git, harness, harness_json
 from tests.workflow.project import IMPL, PYTHON, SPEC, TEST_COMMAND, Project
-from workflow import memory
 from workflow.gates.receipts import recording_receipt
 from workspace.json_text import compact
 

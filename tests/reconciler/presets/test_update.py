@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from change_check.base import read_change
+from change_check.check import ClientFiles, check_change
 from mcp_server.reply_cache import open_cache
 from reconciler.health.report import examine
 from reconciler.presets import fetch
@@ -15,8 +17,6 @@ from reconciler.reconcile import converge, execute, prepare
 from reconciler.request import Request
 from tests.reconciler.content.team import PNG, SOURCE
 from tests.support import commit_all, git, harness, harness_json, read_json, snapshot, write
-from workflow.checks.change.base import read_change
-from workflow.checks.change.check import ClientFiles, check_change
 from workspace.errors import FileError, HarnessError
 from workspace.repo import Repo
 

@@ -5,12 +5,12 @@ import venv
 
 import pytest
 
+from testing.toolchain import start_problem
 from tests.mcp_server.programs import PYTHON
 from tests.support import harness, snapshot, write
 from tests.workflow.project import Project
 from workflow.gates.receipts import closed_receipt_problems, missing_receipts, receipt_statuses
 from workflow.gates.run_tests import run_declared
-from workflow.gates.toolchain import start_problem
 from workspace.config.model import Config
 from workspace.repo import Repo
 

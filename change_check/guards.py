@@ -1,0 +1,146 @@
+"""Edits to what does the checking: the config, hooks, presets, and the job that runs harness."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import translate
+from typing import Any
+
+from change_check.base import Change
+from change_check.report import Finding
+from workspace import json_text, text, toml_text
+from workspace.config.model import Config
+from workspace.diff import Edit
+from workspace.errors import ContentError
+
+# Every other key is guarded, so that a new one is guarded from its first day.
+_FREE_KEYS = (
+    *("$schema", "version", "agentRouting.", "mcpServers.", "toolsets"),
+    *("scaffold.layout", "scaffold.state", "scaffold.content", "scaffold.hooks"),
+)
+_STRICTEST = {
+    "gates.checkEvidence": True,
+    "gates.hooks": True,
+    "gates.requireFeature": True,
+    "gates.approval": "merged",
+    "gates.freePaths": [],
+}
+_OWN_FOLDERS = {
+    ".harness/presets/": ("gates.preset_changed", "a pinned preset"),
+    ".harness/runtime/": ("gates.hook_changed", "what the hooks run"),
+    ".harness/hooks/": ("gates.hook_changed", "what the hooks run"),
+}
+_JOBS = re.compile(
+    r"\.github/(?:workflows|actions)/|\.(?:circleci|buildkite|husky|githooks)/"
+    r"|(?:\.gitlab-ci|\.pre-commit-config|lefthook|azure-pipelines|bitbucket-pipelines)\.ya?ml$"
+    r"|Jenkinsfile$"
+)
+_VERIFIES = re.compile(r"harness\W+verify")
+_JOB_SWITCHES = ("if", "continue-on-error")
+
+
+def config_findings(change: Change) -> Iterator[Finding]:
+    if change.config_before is None or change.config_now is None:
+        return
+    before, now = _settings(change.config_before), _settings(change.config_now)
+    for key in dict.fromkeys([*before, *now]):
+        old, new = before.get(key), now.get(key)
+        tightened = key in _STRICTEST and new == _STRICTEST[key]
+        if old != new and not tightened and not key.startswith(_FREE_KEYS):
+            message = f"{key} changed from {_shown(old)} to {_shown(new)}"
+            path = change.repo.display(change.repo.config_path)
+            yield Finding("needs_person", "gates.config_changed", message, path)
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    return dict(_leaves(config.resolved()))
+
+
+def _leaves(value: object, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(inner, f"{key}.{name}" if key else name)
+    else:
+        yield key, value
+
+
+def _shown(value: object) -> str:
+    return "nothing" if value is None else text.clip(json_text.compact(value), 120)
+
+
+def guarded_file_findings(change: Change, client_settings: Sequence[str]) -> Iterator[Finding]:
+    """`client_settings` are the files and folders, or globs of them, that may hold hooks."""
+    if change.config_before is None:
+        return  # This change sets harness up, which is a finding of its own.
+    diff = change.diff
+    for folder, (code, what) in _OWN_FOLDERS.items():
+        if paths := [path for path in diff.paths if path.startswith(folder)]:
+            message = f"{text.listed(paths, 3)} changed, which is {what}"
+            yield Finding("needs_person", code, message, paths[0])
+    globs = [f"{glob.rstrip('/')}{end}" for glob in client_settings for end in ("", "/*")]
+    is_settings = re.compile("|".join(map(translate, globs)) or "(?!)").match
+    for edit in diff.edits(path for path in diff.paths if is_settings(path) or _JOBS.match(path)):
+        if is_settings(edit.path) and _hooks_differ(edit):
+            message = f"The hooks in {edit.path} changed"
+            yield Finding("needs_person", "gates.hook_changed", message, edit.path)
+        elif _JOBS.match(edit.path) and _job_differs(edit):
+            message = f"{edit.path} changed how harness is run"
+            yield Finding("needs_person", "gates.job_changed", message, edit.path)
+
+
+def _hooks_differ(edit: Edit) -> bool:
+    """A settings file holds much else, so there only keys that speak of hooks count."""
+    if re.search("hook|plugin", edit.path):
+        return True
+    parse = toml_text.loads if edit.path.endswith(".toml") else json_text.parse_jsonc
+    try:
+        before, now = (
+            {key: value for key, value in _leaves(parse(side)) if "hook" in key.lower()}
+            if side.strip()
+            else {}
+            for side in edit.texts()
+        )
+    except (ContentError, ValueError, RecursionError):
+        return "hook" in "".join(edit.texts()).lower()
+    return before != now
+
+
+def _job_differs(edit: Edit) -> bool:
+    before, now = (
+        {line.strip() for line in side.split("\n") if re.search(r"harness|^\s*accept:", line)}
+        for side in edit.texts()
+    )
+    if not before or before != now:
+        return bool(before)
+    if not edit.path.startswith(".github/"):
+        return False
+    old_steps, new_steps = map(_github_steps, edit.texts())
+    return any(step not in new_steps for step in old_steps)
+
+
+def _github_steps(source: str) -> list[dict[str, str]]:
+    """The steps that run the check, each with its inputs and what lets its job skip it or fail."""
+    import yaml
+
+    try:
+        document = _mapping(yaml.load(source, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        return []
+    found = []
+    for job in map(_mapping, [*_mapping(document.get("jobs")).values(), document.get("runs")]):
+        steps = job.get("steps")
+        # A job that calls a reusable workflow has `uses` and `with` itself.
+        for step in map(_mapping, steps if isinstance(steps, list) else [job]):
+            own = _texts(step)
+            if "harness" in own.get("uses", "") or _VERIFIES.search(own.get("run", "")):
+                own.pop("name", None)
+                own |= _texts(step.get("with"), "with.") | _texts(step.get("env"), "env.")
+                found.append(own | _texts({key: job.get(key) for key in _JOB_SWITCHES}, "job."))
+    return found
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _texts(value: object, prefix: str = "") -> dict[str, str]:
+    return {prefix + key: each for key, each in _mapping(value).items() if isinstance(each, str)}
