@@ -1,6 +1,6 @@
 """Draw docs/dashboard.svg from a demo repo that is worked on through harness's own tools.
 
-Usage: python scripts/screenshot.py [OUTPUT.svg]
+Usage: python -m scripts.screenshot [OUTPUT.svg]
 """
 
 import asyncio

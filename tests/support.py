@@ -7,9 +7,12 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+from tests import warm
+
 SCRIPTS = sysconfig.get_path("scripts")
 HARNESS = shutil.which("harness", path=SCRIPTS)
 PROJECT = Path(__file__).resolve().parents[1]
+_READ_AT_START = ("PYTHON", "LANG", "LC_")
 
 
 def environment(**extra):
@@ -17,17 +20,17 @@ def environment(**extra):
     return {**os.environ, "PATH": SCRIPTS + os.pathsep + os.environ["PATH"], **extra}
 
 
-def harness(cwd, *args, code=0, stdin="", env=None):
-    """Run the installed command and check its exit code. `code=None` accepts any."""
-    result = subprocess.run(
-        [HARNESS, *map(str, args)],
-        cwd=cwd,
-        env=environment(**(env or {})),
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=120,
-    )
+def harness(cwd, *args, code=0, stdin="", env=None, cold=False):
+    """Run the command and check its exit code. `code=None` accepts any.
+
+    `cold` starts the installed script, for a test of what happens as Python starts.
+    """
+    argv, env = [HARNESS, *map(str, args)], env or {}
+    if cold or not hasattr(os, "fork") or any(name.startswith(_READ_AT_START) for name in env):
+        streams = {"input": stdin, "capture_output": True, "encoding": "utf-8"}
+        result = subprocess.run(argv, cwd=cwd, env=environment(**env), timeout=120, **streams)
+    else:
+        result = warm.run(argv, cwd, environment(**env), stdin, timeout=120)
     assert "Traceback" not in result.stderr, result.stderr
     assert code in (None, result.returncode), result.stdout + result.stderr
     return result

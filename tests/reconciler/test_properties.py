@@ -123,6 +123,7 @@ def test_a_failure_at_any_write_leaves_a_repo_that_the_next_run_converges(tmp_pa
 
 KILLED_SETUP = """
 import os, sys, repo_harness
+sys.path.insert(0, repo_harness.code_folder())
 real, calls = os.replace, iter(range(1000))
 os.replace = lambda *paths: os._exit(9) if next(calls) == int(sys.argv[-1]) else real(*paths)
 from cli.app import run

@@ -70,7 +70,7 @@ def test_only_the_folders_that_matter_are_watched(root):
 
 def test_the_screenshot_script_makes_a_self_contained_picture(tmp_path):
     made = tmp_path / "dashboard.svg"
-    subprocess.run([sys.executable, PROJECT / "scripts/screenshot.py", made], check=True)
+    subprocess.run([sys.executable, "-m", "scripts.screenshot", made], cwd=PROJECT, check=True)
     for picture in (made, PROJECT / "docs/dashboard.svg"):
         svg = picture.read_text("utf-8")
         assert "webhook_retries" in "".join(ElementTree.fromstring(svg).itertext())

@@ -10,7 +10,8 @@ from workflow.backlog.store import read_backlog
 from workflow.views.loop_status import loop_status
 
 CLOSE_AND_DIE = """
-import itertools, os, signal, sys
+import itertools, os, signal, sys, repo_harness
+sys.path.insert(0, repo_harness.code_folder())
 from pathlib import Path
 from workflow.actions.update import update_feature
 from workspace.repo import Repo
@@ -27,7 +28,8 @@ update_feature(Repo(Path.cwd()), 1, "done")
 """
 
 ADD_FOREVER = """
-import itertools
+import itertools, sys, repo_harness
+sys.path.insert(0, repo_harness.code_folder())
 from pathlib import Path
 from workflow.actions.add import add_feature
 from workflow.actions.write_notes import log
