@@ -1,10 +1,12 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from tests.support import git
 
 _KEPT_OUT = ("HARNESS_", "harness_", "ARUFHEIM_", "XDG_", "GIT_", "ANTHROPIC_", "OPENAI_", "CODEX_")
+_COMPILED_RULES = str(Path(__file__).parents[1] / ".pytest_cache" / "credential-rules")
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +20,8 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("APPDATA", str(folder / "AppData/Roaming"))
     monkeypatch.setenv("LOCALAPPDATA", str(folder / "AppData/Local"))
+    # Compiling the rules for credentials takes seconds, so all tests share the result.
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", _COMPILED_RULES)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")

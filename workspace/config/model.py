@@ -148,6 +148,11 @@ class Config(Section):
         600, gt=0, le=86_400, description="When `run_command` and `verify --run` end a command."
     )
     ignored: list[Text] = Field([], description="Globs that the repo tools do not list or read.")
+    not_secret: list[Text] = Field(
+        [],
+        description="Globs that agents may read and the runner may commit, though they are "
+        "git-ignored, named like a secret file, or hold a test credential.",
+    )
     toolsets: list[Toolset] = Field(
         ["repo", "workflow", "inbox", "memory"], description="Tools that the server offers."
     )

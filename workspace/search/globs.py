@@ -90,9 +90,9 @@ def _folded(text: str) -> str:
 
 
 class Ignored:
-    """The config's `ignored`: patterns as in `.gitignore`, plus braces."""
+    """The patterns under a `key` of the config: as in `.gitignore`, plus braces."""
 
-    def __init__(self, patterns: Iterable[str]) -> None:
+    def __init__(self, patterns: Iterable[str], key: str = "ignored") -> None:
         from pathspec import PathSpec
 
         composed = (unicodedata.normalize("NFC", pattern) for pattern in patterns)
@@ -100,7 +100,7 @@ class Ignored:
         try:
             self._spec = PathSpec.from_lines("gitignore", lines, backend="simple")
         except (ValueError, re.error) as error:
-            raise HarnessError(f"`ignored` in the config has a bad pattern: {error}") from error
+            raise HarnessError(f"`{key}` in the config has a bad pattern: {error}") from error
         self._clues = {longest_literal(line) for line in lines if not line.startswith("!")}
 
     def __contains__(self, path: str) -> bool:
@@ -112,5 +112,5 @@ class Ignored:
 
 
 @lru_cache(maxsize=8)
-def ignored_by(*patterns: str) -> Ignored:
-    return Ignored(patterns)
+def ignored_by(*patterns: str, key: str = "ignored") -> Ignored:
+    return Ignored(patterns, key)
