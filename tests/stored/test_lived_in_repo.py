@@ -4,40 +4,24 @@
 memories, an edited skill) and what it answered when asked about it.
 """
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 from tests.mcp_server.client import in_process
-from tests.support import commit_all, harness, harness_json, read_json, snapshot, write
+from tests.stored.stored import Stored
+from tests.support import harness, snapshot, write
 
-STORED = Path(__file__).with_name("2.0.0")
-FILES, ANSWERS = read_json(STORED / "files.json"), read_json(STORED / "answers.json")
+STORED = Stored("2.0.0")
+FILES = STORED.files
 SKILL = ".claude/skills/harness/SKILL.md"
 
 
 @pytest.fixture
 def lived_in(root):
-    write(root, FILES)
-    (root / ".harness/runtime/harness").chmod(0o755)
-    shutil.copy(STORED / "memory.sqlite", root / ".harness")
-    commit_all(root)
-    return root
-
-
-def known_part(today, former):
-    """Today's answer without the keys that 2.0.0 did not have."""
-    if isinstance(today, dict) and isinstance(former, dict):
-        return {key: known_part(today[key], former[key]) for key in former if key in today}
-    if isinstance(today, list) and isinstance(former, list) and len(today) == len(former):
-        return list(map(known_part, today, former))
-    return today
+    return STORED.unpack(root)
 
 
 def test_it_gives_the_answers_that_it_gave(lived_in):
-    for command, former in ANSWERS.items():
-        assert known_part(harness_json(lived_in, *command.split()), former) == former, command
+    STORED.check_answers(lived_in)
 
 
 def test_it_verifies_and_repair_keeps_the_work(lived_in):
