@@ -9,7 +9,7 @@ from change_check.report import Finding
 from workspace import files, git
 from workspace.config.load import parse_config
 from workspace.config.model import Config
-from workspace.diff import Diff, as_text, read_objects
+from workspace.diff import Diff, as_text
 from workspace.errors import ContentError, HarnessError
 from workspace.repo import Repo
 
@@ -63,18 +63,18 @@ def read_change(repo: Repo, ref: str) -> Change:
 
 def _commits(root: Path, checkout: git.Checkout, ref: str) -> tuple[str, str]:
     shallow = files.exists(checkout.common_dir / "shallow")
-    named = git.run(root, "rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-    if named.returncode:
-        git.require(root, "rev-parse", "--git-dir")  # Says so where git itself is the trouble.
+    tip = git.commit_id(root, ref)
+    if tip is None:
+        git.require_usable(root)
         branch = ref.removeprefix("origin/") or "main"
         fetch = f"git fetch origin {branch}:refs/remotes/origin/{branch}"
         advice = f"For a branch, run `{fetch}` and give --base origin/{branch}."
         raise HarnessError(
             f"The base {ref!r} names no commit in this clone. {advice} {_DEEPEN * shallow}".strip()
         )
-    tip = named.stdout.decode().strip()
-    if shared := git.output(root, "merge-base", tip, "HEAD"):
-        return tip, shared.decode().strip()
+    shared = git.merge_base(root, tip, "HEAD")
+    if shared:
+        return tip, shared
     advice = _DEEPEN if shallow else "Name the branch that this one is to be merged into."
     raise HarnessError(f"HEAD and {ref} have no commit in common here. {advice}")
 
@@ -83,7 +83,7 @@ def _configs_at(repo: Repo, commits: list[str]) -> list[tuple[Config | None, str
     """For each commit, its config or else what it lacks."""
     path = Path(os.path.relpath(repo.config_path, repo.root)).as_posix()
     found: list[tuple[Config | None, str]] = []
-    contents = read_objects(repo.root, [f"{commit}:./{path}" for commit in commits])
+    contents = git.read_objects(repo.root, [f"{commit}:./{path}" for commit in commits])
     for commit, content in zip(commits, contents, strict=True):
         try:
             presets = partial(_text_at, repo.root, commit)
@@ -95,7 +95,7 @@ def _configs_at(repo: Repo, commits: list[str]) -> list[tuple[Config | None, str
 
 
 def _text_at(root: Path, commit: str, path: str) -> str | None:
-    [content] = read_objects(root, [f"{commit}:./{path}"])
+    [content] = git.read_objects(root, [f"{commit}:./{path}"])
     return None if content is None else as_text(content)
 
 

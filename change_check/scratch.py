@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from workspace import git
-from workspace.diff import Diff, git_fields
+from workspace.diff import Diff
 from workspace.errors import HarnessError
 
 MAX_IGNORED_BYTES = 4 * 1024**3
@@ -45,10 +45,10 @@ class Scratch:
         git.require(self._top, *clone, "--", str(self._top), str(self._folder))
         self._git("config", "--remove-section", "remote.origin")
         self._git("read-tree", "HEAD")
-        for path in git_fields(self._top, "ls-files", "-zco", "--exclude-standard"):
+        for path in git.visible_files(self._top):
             self._copy(path)
         room, last = MAX_IGNORED_BYTES, "\0"
-        ignored = git_fields(self._top, "ls-files", "-zoi", "--exclude-standard", "--directory")
+        ignored = git.ignored_below(self._top)
         for path in sorted(ignored):
             source = self._top / path
             if path.startswith(last) or _is_cache(source) or _is_worktree(source):

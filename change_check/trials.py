@@ -23,10 +23,10 @@ from testing.reports import Report
 from testing.toolchain import project_variables
 from workflow.gates.run_tests import CommandRun, run_declared
 from workflow.gates.source import source_pattern
-from workspace import text
+from workspace import git, text
 from workspace.config.model import Config
 from workspace.config.testing import DeclaredCommand, distinct
-from workspace.diff import Edit, git_fields
+from workspace.diff import Edit
 from workspace.errors import HarnessError, describe_os_error
 from workspace.processes import Variables
 from workspace.repo import Repo
@@ -204,10 +204,8 @@ class _Trials:
 
     def _with_old_tests(self, commands: list[DeclaredCommand]) -> list[DeclaredCommand]:
         """A runner fails where it finds no test, as it would before a repo's first one."""
-        listed = ("ls-tree", "-rz", "--name-only", self._diff.commit)
-        old = [
-            p for p in git_fields(self._diff.root, *listed) if self._is_test(p) or p[-3:] == ".rs"
-        ]
+        listed = git.files_at(self._diff.root, self._diff.commit)
+        old = [p for p in listed if self._is_test(p) or p[-3:] == ".rs"]
         old += self._tests - self._diff.added
         return [
             each

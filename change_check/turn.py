@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from change_check.report import Finding
 from testing.weakened import Weakening, weakened_in
-from workflow.backlog.branches import active_feature, default_branch
+from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature, status_of, times_resumed
 from workflow.backlog.store import Backlog
 from workflow.checks.registry import check_workflow
@@ -70,7 +70,7 @@ class Turn:
 
     @cached_property
     def _head(self) -> str | None:
-        return self._git("rev-parse", "--verify", "--quiet", "HEAD")
+        return git.commit_id(self._repo.root)
 
     @cached_property
     def _faults(self) -> list[Condition]:
@@ -158,11 +158,11 @@ class Turn:
         """After a switch of branch or a pull, teammates' commits lie between it and HEAD."""
         if commit is None or commit == self._head:
             return commit
-        if self._git("merge-base", "--end-of-options", commit, "HEAD") != commit:
+        if not git.is_ancestor(self._repo.root, commit, "HEAD"):
             return self._head
-        default = default_branch(self._repo.root)
-        fork = self._git("merge-base", default, "HEAD") if default else None
-        return fork if fork and self._git("merge-base", commit, fork) == commit else commit
+        default = git.default_branch(self._repo.root)
+        fork = git.merge_base(self._repo.root, default, "HEAD") if default else None
+        return fork if fork and git.is_ancestor(self._repo.root, commit, fork) else commit
 
     def _weakened(self, commit: str | None) -> list[Weakening | Finding]:
         """The tests, and what runs them: a receipt is also earned by making the command `true`."""
@@ -198,9 +198,6 @@ class Turn:
         for place in filter(Path.exists, (*state, *specs)):
             yield place
             yield from place.rglob("*")
-
-    def _git(self, *arguments: str) -> str | None:
-        return (git.output(self._repo.root, *arguments) or b"").decode().strip() or None
 
 
 def parse_baseline(stored: Any) -> Baseline | None:

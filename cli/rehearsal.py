@@ -1,5 +1,6 @@
 """Take a small change from start to done in a scratch repo, by the calls that the prompts teach."""
 
+import contextlib
 import shlex
 import sys
 import tempfile
@@ -103,7 +104,8 @@ def _scratch_repo(root: Path, state: StateFormat) -> Repo:
     for name, content in {CONFIG_NAME: json_text.pretty(config), "prices.py": _TOTAL}.items():
         (root / name).write_text(content, "utf-8")
     # No commit is made, which would run the person's git hooks. The gates also work without git.
-    git.run(root, "init", "--template=")
+    with contextlib.suppress(git.GitError):  # harness works without git, too.
+        git.init(root)
     repo = Repo(root)
     converge(repo, Request())
     return repo

@@ -59,7 +59,7 @@ def _store(site: Site, write: Write) -> None:
     if write.after is None:
         _remove_emptied_folders(site.root, place)
     if write.ends_conflict:
-        git.run(site.root, "add", "--", write.path)
+        git.stage(site.root, [write.path])
 
 
 def _back_up(site: Site, write: Write, moment: str) -> str | None:

@@ -66,8 +66,7 @@ def look_at(root: Path, inventory: Inventory) -> RepoFiles:
         return "" if text and _is_leftover(path, text) else text
 
     def is_in_subfolder(name: str) -> bool:
-        listing = ("ls-files", "--cached", "--others", "--exclude-standard")
-        return bool(git.output(root, *listing, "--", f"*/{name}"))
+        return bool(git.visible_files(root, f"*/{name}"))
 
     is_settled = bool(inventory.resources) and not inventory.from_older_harness
     return RepoFiles(

@@ -64,21 +64,19 @@ class GitSection(Medium):
         self.section = section
 
     def load(self, place: Path) -> Content | None:
-        listing = git.output(self._root(place), "config", "--local", "--null", "--list") or b""
-        pairs = (os.fsdecode(entry).partition("\n") for entry in listing.split(b"\0"))
-        ours = {key: value for key, _, value in pairs if key.startswith(f"{self.section}.")}
+        ours = git.local_section(self._root(place), self.section)
         return Content(json.dumps(ours).encode()) if ours else None
 
     def store(self, place: Path, content: Content | None) -> None:
-        changes = (
-            json.loads(content.data).items() if content else [("--remove-section", self.section)]
-        )
-        for change in changes:
-            result = git.run(self._root(place), "config", "--local", *change)
-            if result.returncode:
-                said = os.fsdecode(result.stderr).strip().removeprefix("error: ")
-                advice = "Check whether the disk is full or the folder read-only"
-                raise FileError(GIT_CONFIG_PATH, f"cannot be written (git: {said}). {advice}")
+        try:
+            if content is None:
+                git.remove_local_section(self._root(place), self.section)
+            else:
+                for key, value in json.loads(content.data).items():
+                    git.set_local(self._root(place), key, value)
+        except git.GitError as error:
+            advice = "Check whether the disk is full or the folder read-only"
+            raise FileError(GIT_CONFIG_PATH, f"cannot be written ({error}). {advice}") from error
 
     def _root(self, place: Path) -> Path:
         return place.parents[1]

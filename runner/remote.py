@@ -11,7 +11,7 @@ from runner.history import Commit, Trailers, commit_of
 from runner.limits import PauseError
 from runner.setting import BRANCH_PREFIX, Setting
 from runner.worktree import GIT_SECONDS
-from workflow.backlog.branches import clone_id, default_branch
+from workflow.backlog.branches import clone_id
 from workflow.backlog.feature import Feature
 from workflow.backlog.format import identity
 from workflow.backlog.store import Backlog
@@ -34,7 +34,7 @@ class Remote:
             raise HarnessError("--push needs a remote: run `git remote add origin URL`.")
         self.name = "origin" if "origin" in known else known[0]
         self._tracking = f"refs/remotes/{self.name}/"
-        default = default_branch(self._root) or ""
+        default = git.default_branch(self._root) or ""
         self._default = default if default.startswith(self._tracking) else None
         self._lock = threading.RLock()  # A fetch and a push write the same refs.
 

@@ -150,8 +150,7 @@ def _other_checkouts(checkout: git.Checkout, active: Path | None) -> set[Path]:
     tops = {marker.parent.resolve() for marker in markers if marker.name == ".git"}
     holder = git.find_checkout(active) if active else None
     if holder and holder.common_dir != common:
-        first = ("rev-list", "--max-parents=0", "HEAD")
-        theirs = git.output(holder.top, *first)
-        if theirs and theirs == git.output(checkout.top, *first):
+        theirs = git.first_commits(holder.top)
+        if theirs and theirs == git.first_commits(checkout.top):
             tops.add(holder.top)
     return tops - {checkout.top.resolve()}

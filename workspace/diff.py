@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from workspace import files, git
 
-_ABSENT, _SUBMODULE = "000000", "160000"
-
 
 class Edit(NamedTuple):
     """One changed file. A side on which it does not exist is None; a link holds its target."""
@@ -28,32 +26,29 @@ class Diff:
         from concurrent.futures import ThreadPoolExecutor
 
         self.root, self.commit = root, commit
-        options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty")
-        compare = ("-c", "diff.autoRefreshIndex=true", "diff", *options, "--relative", commit, "--")
         with ThreadPoolExecutor(1) as pool:  # Each of the two walks the whole tree.
-            others = pool.submit(git_fields, root, "ls-files", "-zo", "--exclude-standard")
-            fields = git_fields(root, *compare)
+            others = pool.submit(git.untracked_files, root)
+            differences = git.differences(root, commit)
         self._blobs: dict[str, str] = {}
         self.added: set[str] = set()
         self.removed: set[str] = set()
-        for header, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, blob = header[1:].split()[:3]
-            if old_mode == _ABSENT:
+        for path, old_mode, new_mode, blob in differences:
+            if old_mode == git.ABSENT_MODE:
                 self.added.add(path)
-            elif new_mode == _ABSENT:
+            elif new_mode == git.ABSENT_MODE:
                 self.removed.add(path)
-            if old_mode not in (_ABSENT, _SUBMODULE):
+            if old_mode not in (git.ABSENT_MODE, git.SUBMODULE_MODE):
                 self._blobs[path] = blob
         untracked = {path for path in others.result() if not path.endswith("/")}
         self.added |= untracked - self.removed
         self.removed -= untracked
-        self.paths = sorted({*fields[1::2], *untracked})
+        self.paths = sorted({each.path for each in differences} | untracked)
 
     def edits(self, paths: Iterable[str]) -> list[Edit]:
         """The content of those of `paths` that changed, read with one git process."""
         wanted = sorted(set(paths).intersection(self.paths))
         old = [path for path in wanted if path in self._blobs]
-        contents = read_objects(self.root, [self._blobs[path] for path in old])
+        contents = git.read_objects(self.root, [self._blobs[path] for path in old])
         before = dict(zip(old, contents, strict=True))
         return [Edit(path, before.get(path), self._on_disk(path)) for path in wanted]
 
@@ -68,29 +63,3 @@ class Diff:
 
 def as_text(content: bytes | None) -> str:
     return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
-
-def git_fields(root: Path, *args: str) -> list[str]:
-    """The output of a git command that was given `-z`."""
-    return os.fsdecode(git.require(root, *args)).split("\0")[:-1]
-
-
-def read_objects(root: Path, names: list[str]) -> list[bytes | None]:
-    """The content of each git object, such as `HEAD:./a.py`; None where there is none."""
-    if not names:
-        return []
-    asked = os.fsencode("".join(f"{name}\n" for name in names))
-    answer = git.require(root, "cat-file", "--batch", "--follow-symlinks", stdin=asked)
-    contents: list[bytes | None] = []
-    position = 0
-    for _ in names:
-        end = answer.index(b"\n", position)
-        kind, _, size = answer[position:end].rpartition(b" ")
-        position = end + 1
-        if size.isdigit():
-            content = answer[position : position + int(size)]
-            contents.append(content if kind.endswith(b" blob") else None)
-            position += int(size) + 1
-        else:
-            contents.append(None)
-    return contents

@@ -60,8 +60,9 @@ class Repo:
             inventory = None
         own_config = inventory.get("own_config") if isinstance(inventory, dict) else None
         if own_config is None:  # 2.0.0 did not record it, so ask whether git has known the file.
-            queries = (("ls-files",), ("rev-list", "-1", "HEAD"))
-            own_config = any(git.output(self.root, *query, "--", name) for query in queries)
+            own_config = git.tracked_files(self.root, name) or git.commits_changing(
+                self.root, [name], 1
+            )
         return bool(own_config) and not git.ignored(self.root, [name])
 
     @property

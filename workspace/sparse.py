@@ -1,6 +1,5 @@
 """Files that git tracks and a sparse checkout leaves out. Making one would replace git's copy."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,8 +12,7 @@ def left_out(root: Path, paths: Iterable[str]) -> set[str]:
     checkout = git.find_checkout(root)
     if not (checkout and files.exists(checkout.git_dir / "info/sparse-checkout")):
         return set()
-    listing = git.output(root, "--literal-pathspecs", "ls-files", "-t", "-z", "--", *paths) or b""
-    skipped = (os.fsdecode(entry[2:]) for entry in listing.split(b"\0") if entry.startswith(b"S "))
+    skipped = git.outside_sparse_checkout(root, paths)
     return {path for path in skipped if not files.exists(root / path)}
 
 

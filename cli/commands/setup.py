@@ -93,7 +93,7 @@ def _show_next_steps(repo: Repo) -> None:
 
 
 def _has_remote(repo: Repo) -> bool:
-    return bool(git.find_checkout(repo.root) and git.output(repo.root, "remote"))
+    return bool(git.find_checkout(repo.root) and git.remotes(repo.root))
 
 
 @client_options.with_client_flags

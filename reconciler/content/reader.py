@@ -218,7 +218,4 @@ class _FolderReader:
 
 def _ignored_by_git(site: RepoSite, path: str) -> tuple[str, ...]:
     """The files and folders at or below `path` that git ignores, each ending in a slash."""
-    depends_on(site.root / ".gitignore")
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    listing = git.output(site.root, "ls-files", *options, "--", f":(literal){path}") or b""
-    return tuple(f"{os.fsdecode(name).rstrip('/')}/" for name in listing.split(b"\0") if name)
+    return tuple(f"{name.rstrip('/')}/" for name in git.ignored_below(site.root, path))

@@ -115,12 +115,11 @@ def run_bits(survey: Survey) -> Iterator[Condition]:
     """With `core.fileMode=false`, as on Windows, git commits a new script without its run bit."""
     assert survey.seen
     root, resources = survey.repo.root, survey.seen.graph.resources
-    if (git.output(root, "config", "--type=bool", "core.fileMode") or b"").strip() != b"false":
+    if git.switch(root, "core.fileMode", default=True):
         return
     scripts = {r.address.path for r in resources if KINDS[r.address.kind].must_run}
-    index = git.output(root, "--literal-pathspecs", "ls-files", "--stage", "-z", "--", *scripts)
-    entries = (os.fsdecode(entry).partition("\t") for entry in (index or b"").split(b"\0"))
-    runnable = {path for mode, _, path in entries if mode.startswith("100755")}
+    modes = git.tracked_modes(root, *scripts)
+    runnable = {path for path, mode in modes.items() if mode == git.EXECUTABLE_MODE}
     if lacking := sorted(scripts - runnable - git.ignored(root, scripts)):
         message = "git does not see run bits here, so other clones could not run harness's scripts"
         yield Condition(

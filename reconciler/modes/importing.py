@@ -253,9 +253,7 @@ def _mentions(repo: Repo, groups: Iterable[_Group], config: Config) -> Iterator[
         }
     if not gone:
         return
-    asked = os.fsencode("\n".join(gone))
-    answer = git.run(repo.root, "grep", "-I", "-F", "-w", "-o", "-z", "-f", "-", stdin=asked).stdout
-    pairs = dict.fromkeys(line.partition("\0")[::2] for line in os.fsdecode(answer).splitlines())
+    pairs = git.mentions(repo.root, gone)
     lines = [f"{file}: {path} is now {gone[path]}" for file, path in pairs if path in gone]
     if lines:
         message = f"{len(lines)} mentions of a moved file need a new path"

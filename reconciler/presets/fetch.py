@@ -16,7 +16,6 @@ from resources.model import Content
 from workspace import git, processes
 from workspace.config.load import CONFIG_NAME
 from workspace.config.presets import Preset
-from workspace.diff import read_objects
 from workspace.errors import HarnessError
 
 MAX_FILES = 5000
@@ -56,7 +55,7 @@ def fetch(root: Path, preset: Preset) -> Fetched:
         store = Path(name)
         commit = _download(store, root, preset)
         entries = _checked(preset, _chosen(_listing(store, commit, preset)))
-        blobs = read_objects(store, [entry.object_id for entry in entries])
+        blobs = git.read_objects(store, [entry.object_id for entry in entries])
     content = {
         entry.path.removeprefix(f"{SOURCE_FOLDER}/"): Content(data or b"", entry.mode == "100755")
         for entry, data in zip(entries, blobs, strict=True)
@@ -66,7 +65,7 @@ def fetch(root: Path, preset: Preset) -> Fetched:
 
 
 def _download(store: Path, root: Path, preset: Preset) -> str:
-    git.require(store, "init", "--quiet", "--template=")
+    git.init(store)
     nearby = os.path.join(root, os.path.expanduser(preset.git))
     result = git.run(
         store,
@@ -78,16 +77,16 @@ def _download(store: Path, root: Path, preset: Preset) -> str:
     if result.returncode:
         said = result.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise PresetError(preset, f"cannot be fetched (git: {said.removeprefix('fatal: ')})")
-    commit = git.output(store, "rev-parse", "--verify", "--quiet", "FETCH_HEAD^{commit}")
+    commit = git.commit_id(store, "FETCH_HEAD")
     if not commit:
         raise PresetError(preset, "names no commit")
-    return commit.decode().strip()
+    return commit
 
 
 def _listing(store: Path, commit: str, preset: Preset) -> Iterator[_Entry]:
     folder = PurePosixPath(preset.path).as_posix()
     tree = f"{commit}:{'' if folder == '.' else folder}"
-    if git.output(store, "cat-file", "-t", tree) != b"tree\n":
+    if not git.is_folder(store, tree):
         raise PresetError(preset, f"has no folder {preset.path}; a link to one does not count")
     places = (CONFIG_NAME, SOURCE_FOLDER, *_FOLDERS)
     words = ["git", "ls-tree", "-r", "-l", "-z", tree, "--", *places]

@@ -122,7 +122,7 @@ def approve(repo: Repo, feature_id: Reference, digest: str, via: Channel) -> Fea
 
 
 def _person(repo: Repo) -> str:
-    named = (git.output(repo.root, "config", "user.name") or b"").decode(errors="replace").strip()
+    named = git.setting(repo.root, "user.name")
     try:
         return named or getpass.getuser()
     except (OSError, KeyError):  # a container's user may have no name

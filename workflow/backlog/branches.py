@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +9,7 @@ from workflow.backlog.feature import Feature
 from workflow.backlog.store import Backlog
 from workspace import files, git
 from workspace.errors import FileError, HarnessError
-from workspace.freshness import depends_on
 
-_DEFAULT_NAMES = ("HEAD", "main", "master")
 _EVERYONES = ("main", "master", "trunk", "develop")
 
 
@@ -22,26 +19,17 @@ class Branches(NamedTuple):
     in_linked_worktree: bool
 
 
-def _branch_of(git_dir: Path) -> str:
-    head = git.read_line(git_dir / "HEAD").removeprefix("ref: ")
-    if not head.startswith("refs/"):
-        rebasing = (git_dir / folder / "head-name" for folder in ("rebase-merge", "rebase-apply"))
-        head = next(filter(None, map(git.read_line, rebasing)), "")
-    # With reftable, HEAD always reads `.invalid`. There too, the worktree stands for the branch.
-    if head.startswith("refs/heads/") and head != "refs/heads/.invalid":
-        return head.removeprefix("refs/heads/")
-    return f"worktree:{git_dir.name}"
+def _branch_of(checkout: git.Checkout) -> str:
+    """On a detached HEAD, the worktree stands for the branch."""
+    return git.branch_of(checkout) or f"worktree:{checkout.git_dir.name}"
 
 
 def read_branches(root: Path) -> Branches:
-    """From git's own files, with no process."""
     checkout = git.find_checkout(root)
     if checkout is None:
         return Branches(None, [], False)
-    elsewhere = [_branch_of(git_dir) for git_dir, _ in _other_checkouts(checkout)]
-    return Branches(
-        _branch_of(checkout.git_dir), elsewhere, checkout.git_dir != checkout.common_dir
-    )
+    elsewhere = [_branch_of(other) for other in git.other_checkouts(checkout)]
+    return Branches(_branch_of(checkout), elsewhere, checkout.git_dir != checkout.common_dir)
 
 
 def other_worktrees(root: Path) -> dict[Path, str]:
@@ -50,42 +38,7 @@ def other_worktrees(root: Path) -> dict[Path, str]:
     if checkout is None:
         return {}
     inner = root.relative_to(checkout.top)
-    return {top / inner: _branch_of(git_dir) for git_dir, top in _other_checkouts(checkout)}
-
-
-def _other_checkouts(checkout: git.Checkout) -> Iterator[tuple[Path, Path]]:
-    """The git folder and the top of each."""
-    common = checkout.common_dir
-    for name in files.list_names(common / "worktrees"):
-        git_dir = common / "worktrees" / name
-        if git_dir == checkout.git_dir or not git_dir.is_dir():
-            continue
-        if files.exists(link := git_dir / git.read_line(git_dir / "gitdir")):
-            yield git_dir, link.parent.resolve()
-    if checkout.git_dir != common and "bare = true" not in git.read_line(common / "config"):
-        yield common, common.parent
-
-
-def default_branch(root: Path, or_local: bool = False) -> str | None:
-    """The full name of the remote's default branch. `or_local` also takes a local main."""
-    checkout = git.find_checkout(root)
-    if checkout is None:
-        return None
-    common = checkout.common_dir
-    for changed_by_a_fetch in ("packed-refs", "reftable", "refs/remotes"):
-        depends_on(common / changed_by_a_fetch)
-    for remote in files.list_names(common / "refs/remotes"):
-        depends_on(common / "refs/remotes" / remote)
-    patterns = [f"refs/remotes/*/{name}" for name in _DEFAULT_NAMES]
-    patterns += [f"refs/heads/{name}" for name in _DEFAULT_NAMES[1:] if or_local]
-    listed = git.output(root, "for-each-ref", "--format=%(refname) %(symref)", *patterns) or b""
-    refs = [line.split() for line in os.fsdecode(listed).splitlines()]
-
-    def rank(ref: list[str]) -> tuple[bool, bool, int]:
-        _, kind, *_, name = ref[0].split("/")
-        return kind == "heads", "/origin/" not in ref[0], _DEFAULT_NAMES.index(name)
-
-    return min(refs, key=rank)[-1] if refs else None
+    return {other.top / inner: _branch_of(other) for other in git.other_checkouts(checkout)}
 
 
 def clone_id(root: Path, create: bool = False) -> str | None:

@@ -1,6 +1,5 @@
 """Where stored features are read from: the working tree, or a git revision."""
 
-import os
 from pathlib import Path
 from typing import Protocol
 
@@ -26,22 +25,18 @@ class Revision:
 
     def __init__(self, root: Path, revision: str) -> None:
         self._root = root
-        found = git.run(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
-        if found.returncode:
+        tree = git.tree_id(root, revision)
+        if tree is None:
             raise HarnessError(f"git does not know the revision {revision!r}. Fetch it first.")
-        self._tree = found.stdout.decode().strip()
-        self._folders: dict[Path, dict[str, bytes]] = {}
-        self._contents: dict[bytes, bytes] = {}
+        self._tree = tree
+        self._folders: dict[Path, dict[str, str]] = {}
+        self._contents: dict[str, bytes] = {"": b""}
 
-    def _objects(self, folder: Path) -> dict[str, bytes]:
+    def _objects(self, folder: Path) -> dict[str, str]:
         """Name to object id."""
         if folder not in self._folders:
-            place = f"./{folder.relative_to(self._root).as_posix()}/"
-            listing = git.output(self._root, "ls-tree", "-z", self._tree, "--", place) or b""
-            rows = (row.partition(b"\t") for row in listing.split(b"\0")[:-1])
-            self._folders[folder] = {
-                os.fsdecode(path).rpartition("/")[2]: about.split()[2] for about, _, path in rows
-            }
+            place = folder.relative_to(self._root).as_posix()
+            self._folders[folder] = git.folder_at(self._root, self._tree, place)
         return self._folders[folder]
 
     def exists(self, path: Path) -> bool:
@@ -58,16 +53,9 @@ class Revision:
         self._fetch([wanted])
         return self._contents[wanted]
 
-    def _fetch(self, object_ids: list[bytes]) -> None:
+    def _fetch(self, object_ids: list[str]) -> None:
         wanted = [each for each in object_ids if each not in self._contents]
-        if not wanted:
-            return
-        answer = git.run(self._root, "cat-file", "--batch", stdin=b"\n".join(wanted) + b"\n").stdout
-        position = 0
-        for object_id in wanted:
-            start = answer.find(b"\n", position) + 1
-            size = answer[position:start].rpartition(b" ")[2].strip()
-            if not size.isdigit():
-                raise HarnessError(f"This clone lacks git's object {object_id.decode()}. Fetch it.")
-            self._contents[object_id] = answer[start : start + int(size)]
-            position = start + int(size) + 1
+        for object_id, content in zip(wanted, git.read_objects(self._root, wanted), strict=True):
+            if content is None:
+                raise HarnessError(f"This clone lacks git's object {object_id}. Fetch it.")
+            self._contents[object_id] = content

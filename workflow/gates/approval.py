@@ -3,13 +3,12 @@
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from workflow.backlog.branches import default_branch
 from workflow.backlog.feature import Feature, is_sdd, status_of
 from workflow.backlog.format import identity
 from workflow.backlog.store import Backlog
 from workflow.gates.rules import ApprovalState, approval_problems, approval_state
 from workflow.gates.spec import Spec, spec_of
-from workspace import clock, text
+from workspace import clock, git, text
 from workspace.repo import Repo
 
 Mode = Literal["local", "merged"]
@@ -33,7 +32,7 @@ class Approvals:
 
     @cached_property
     def base(self) -> str | None:
-        return self._base or default_branch(self._repo.root)
+        return self._base or git.default_branch(self._repo.root)
 
     @cached_property
     def _at_base(self) -> Backlog:

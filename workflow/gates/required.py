@@ -1,10 +1,9 @@
 """Which commands a close needs now. A suite is needed where the work has touched its paths."""
 
-import os
 import re
 from pathlib import Path
 
-from workflow.backlog.branches import active_feature, default_branch
+from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.backlog.store import read_backlog
@@ -36,20 +35,19 @@ def _changed_paths(repo: Repo, feature: Feature | None) -> set[str] | None:
             bases.append(start)
         if not any(bases):
             return None
-        listed = git.require(root, "ls-files", "-z", "--others", "--exclude-standard")
+        listed = git.untracked_files(root)
         for base in filter(None, bases):
-            options = ("-z", "--name-only", "--no-renames", "--relative")
-            listed += git.require(root, "diff", *options, base, "--")
+            listed += git.changed_files(root, base)
     except HarnessError:
         return None
     state = state_paths(Places(repo))
-    return {path for path in os.fsdecode(listed).split("\0")[:-1] if is_content(path, state)}
+    return {path for path in listed if is_content(path, state)}
 
 
 def _branch_point(root: Path) -> str | None:
     """None on the default branch of a repo with no remote, where nothing marks the work's start."""
-    default = default_branch(root, or_local=True)
-    here = os.fsdecode(git.output(root, "symbolic-ref", "--quiet", "HEAD") or b"").strip()
-    if default is None or default == here:
+    default = git.default_branch(root, or_local=True)
+    checkout = git.find_checkout(root)
+    if default is None or (checkout and default == f"refs/heads/{git.branch_of(checkout)}"):
         return None
-    return os.fsdecode(git.output(root, "merge-base", "HEAD", default) or b"").strip() or None
+    return git.merge_base(root, "HEAD", default)

@@ -277,13 +277,11 @@ def _names_on_disk(folder: Path) -> list[str]:
 
 
 def _committed_names(places: Places, folder: str, revision: str) -> list[str]:
-    listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree", "--end-of-options")
-    listed = git.output(places.repo.root, *listing, f"{revision}:./{folder}")
-    return os.fsdecode(listed or b"").split("\0")[:-1][:MAX_FOLDER_ENTRIES]
+    return git.files_at(places.repo.root, revision, folder)[:MAX_FOLDER_ENTRIES]
 
 
 def _committed_document(places: Places, path: str, revision: str) -> str:
-    data = git.output(places.repo.root, "cat-file", "blob", f"{revision}:./{path}") or b""
+    data = git.file_at(places.repo.root, revision, path) or b""
     try:
         return _parsable(files.decode(data), path)
     except ContentError as error:

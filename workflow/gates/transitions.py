@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from testing.citations import MissingTest, missing_tests
 from testing.weakened import weakened_tests
-from workflow.backlog.branches import default_branch, read_branches
+from workflow.backlog.branches import read_branches
 from workflow.backlog.claims import Claims
 from workflow.backlog.feature import Feature, is_sdd
 from workflow.backlog.store import Backlog
@@ -92,7 +92,7 @@ def _start(ruling: Ruling, backlog: Backlog, feature: Feature, loop: Loop | None
     ruling.gained["started_at"] = feature.get("started_at") or clock.timestamp()
     if branches.here:
         ruling.gained["branch"] = branches.here
-        if "started_at" not in feature and (commit := _commit(backlog.repo, "HEAD")):
+        if "started_at" not in feature and (commit := git.commit_id(backlog.repo.root, "HEAD")):
             ruling.gained["started_from"] = commit
 
 
@@ -158,26 +158,14 @@ def _work_began_at(repo: Repo, feature: Feature) -> str | None:
     if here is None:
         return None
     stored = feature.get("started_from")
-    started = _commit(repo, stored) if isinstance(stored, str) else None
-    default = default_branch(repo.root, or_local=True)
-    fork = _merge_base(repo, "HEAD", default) if default else None
+    started = git.commit_id(repo.root, stored) if isinstance(stored, str) else None
+    default = git.default_branch(repo.root, or_local=True)
+    fork = git.merge_base(repo.root, "HEAD", default) if default else None
     if started is None:
-        return fork or _commit(repo, "HEAD")
+        return fork or git.commit_id(repo.root, "HEAD")
     # After a rebase, the commit of the start may be no ancestor any more.
-    started = _merge_base(repo, "HEAD", started) or started
+    started = git.merge_base(repo.root, "HEAD", started) or started
     on_default = bool(default and default.split("/", 3 if "remotes" in default else 2)[-1] == here)
-    if fork and not on_default and _merge_base(repo, started, fork) == started:
+    if fork and not on_default and git.merge_base(repo.root, started, fork) == started:
         return fork
     return started
-
-
-def _commit(repo: Repo, revision: str) -> str | None:
-    return _line(repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-
-
-def _merge_base(repo: Repo, one: str, other: str) -> str | None:
-    return _line(repo, "merge-base", one, other)
-
-
-def _line(repo: Repo, *arguments: str) -> str | None:
-    return (git.output(repo.root, *arguments) or b"").decode().strip() or None

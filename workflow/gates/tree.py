@@ -101,14 +101,10 @@ def _listed_by_git(folder: Path, checkout: git.Checkout | None, *pathspecs: str)
     """
     if checkout is None:
         return {}
-    options = ("-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
     listed: dict[str, bool] = {}
-    listing = git.require(folder, "ls-files", *options, "--", *pathspecs)
-    for line in os.fsdecode(listing).split("\0")[:-1]:
-        tracked = line[0] != "?"
-        path = line.partition("\t")[2] if tracked else line[2:]
-        if line.startswith("160000", 2) if tracked else path.endswith("/"):
-            listed |= _nested(folder, path.rstrip("/"), checkout)
+    for path, tracked, is_checkout in git.describe_files(folder, *pathspecs):
+        if is_checkout:
+            listed |= _nested(folder, path, checkout)
         else:
             listed[path] = tracked
     return listed

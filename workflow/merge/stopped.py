@@ -1,8 +1,7 @@
 """Resolve conflicts in the workflow's files: from git's three stages, else from the markers."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from workflow.merge.attributes import MERGED_FILES
 from workflow.merge.driver import merge_file
 from workflow.merge.records import OtherFeatureError
 from workspace import clock, files, git
-from workspace.errors import ContentError, HarnessError
+from workspace.errors import ContentError
 from workspace.patterns import deferred
 
 _MARKER = deferred(rb"^<{7} ", re.MULTILINE)
@@ -33,10 +32,7 @@ class Stopped(NamedTuple):
 
 
 def unmerged_paths(root: Path) -> list[str]:
-    if git.find_checkout(root) is None:
-        return []
-    listing = os.fsdecode(git.output(root, "ls-files", "--unmerged", "-z") or b"")
-    return list(dict.fromkeys(line.partition("\t")[2] for line in listing.split("\0")[:-1]))
+    return git.unmerged_files(root) if git.find_checkout(root) else []
 
 
 def is_merging(root: Path) -> bool:
@@ -94,7 +90,7 @@ def resolve(places: Places, stopped: Stopped) -> None:
     for path, content in results.items():
         places.write(root / path, content)
     if git.find_checkout(root):
-        _stage(root, results)
+        git.stage(root, results)
 
 
 def _merged(stopped: Stopped) -> dict[str, bytes]:
@@ -117,16 +113,8 @@ def staging_changes(places: Places) -> Iterator[None]:
     yield
     changed = {path for path, _ in before.items() ^ _state(places).items()}
     if git.find_checkout(places.repo.root):
-        _stage(places.repo.root, changed - git.ignored(places.repo.root, changed))
+        git.stage(places.repo.root, changed - git.ignored(places.repo.root, changed))
 
 
 def _state(places: Places) -> dict[str, bytes]:
     return {places.repo.display(path): path.read_bytes() for path in _state_files(places)}
-
-
-def _stage(root: Path, paths: Iterable[str]) -> None:
-    listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    added = git.run(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed)
-    if added.returncode:
-        cause = added.stderr.decode(errors="replace").strip()
-        raise HarnessError(f"git could not add the merged files: {cause}")

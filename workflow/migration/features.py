@@ -107,19 +107,15 @@ def _base(places: Places, theirs: list[Record]) -> list[Any]:
 def _commits_before_migration(places: Places) -> Iterator[str]:
     """Those that changed the lists, oldest first."""
     root = places.repo.root
-    paths = ("--", places.repo.display(places.backlog), places.repo.display(places.history))
-    log = ("log", "--format=%H", "--full-history", "--no-renames")
-    if removals := (git.output(root, *log, "--diff-filter=D", "-1", *paths) or b"").split():
-        earlier = git.output(
-            root, *log, f"-{_VERSIONS_SEARCHED}", f"{removals[0].decode()}^", *paths
-        )
-        yield from reversed((earlier or b"").decode().split())
+    paths = (places.repo.display(places.backlog), places.repo.display(places.history))
+    for removal in git.commits_changing(root, paths, 1, only_removals=True):
+        yield from reversed(git.commits_changing(root, paths, _VERSIONS_SEARCHED, f"{removal}^"))
 
 
 def _read_at(places: Places, revision: str, path: Path, key: str | None = None) -> Any:
-    name = f"{revision}:./{places.repo.display(path)}"
+    content = git.file_at(places.repo.root, revision, places.repo.display(path))
     try:
-        return parse_records(git.output(places.repo.root, "cat-file", "blob", name) or b"", key)
+        return parse_records(content or b"", key)
     except ContentError:
         return None
 

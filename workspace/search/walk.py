@@ -52,11 +52,10 @@ def _is_regular(path: str) -> bool:
 
 def _ask_git(root: Path) -> tuple[list[str], list[str]] | None:
     """None outside git, and in a folder that an enclosing repo ignores whole."""
-    skipped = [f"--exclude=/{folder}/" for folder in SKIPPED_FOLDERS]
-    paths = _ls_files(root, "--cached", "--others", *skipped)
+    paths = git.visible_files(root, skipping=[f"/{folder}/" for folder in SKIPPED_FOLDERS])
     if not paths:
         return None
-    unreached = _ls_files(root, "--cached", "--ignored")
+    unreached = git.tracked_though_ignored(root)
     # Git names a nested checkout with a final slash, and a submodule as if it were a file.
     nested = [path[:-1] for path in paths if path[-1] == "/"] + _submodules(root)
     for folder in nested:
@@ -70,16 +69,10 @@ def _ask_git(root: Path) -> tuple[list[str], list[str]] | None:
     return list(dict.fromkeys(paths)), unreached  # A file in conflict is listed once per stage.
 
 
-def _ls_files(root: Path, *options: str) -> list[str]:
-    listing = git.output(root, "ls-files", "-z", "--exclude-standard", *options)
-    return os.fsdecode(listing or b"").split("\0")[:-1]
-
-
 def _submodules(root: Path) -> list[str]:
     if not (root / ".gitmodules").is_file():
         return []
-    entries = (entry.partition("\t") for entry in _ls_files(root, "--stage"))
-    return [path for details, _, path in entries if details.startswith("160000")]
+    return [path for path, mode in git.tracked_modes(root).items() if mode == git.SUBMODULE_MODE]
 
 
 def _walk_folders(root: Path, ignored: Ignored) -> tuple[list[str], list[str]]:

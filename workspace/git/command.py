@@ -1,24 +1,16 @@
-"""What harness asks of git. Where git's own files answer, no process is started."""
+"""Starting git and reading what it prints. Only this package's named functions call these."""
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from workspace import files
 from workspace.errors import HarnessError
-from workspace.freshness import depends_on
 
 
 class GitError(HarnessError):
     """Git is missing or refused. The message has its own words."""
-
-
-class Checkout(NamedTuple):
-    top: Path
-    git_dir: Path
-    common_dir: Path  # shared by all worktrees
 
 
 def run(
@@ -66,8 +58,8 @@ def require(
     """What git printed. Raises `GitError` where it failed."""
     result = run(root, *args, stdin=stdin, env=env, timeout=timeout)
     if result.returncode:
-        said = " ".join(result.stderr.decode(errors="replace").split()).removeprefix("fatal: ")
-        raise GitError(f"`git {args[0]}` failed: {said or f'exit code {result.returncode}'}")
+        verb = next(word for word in args if not word.startswith("-") and "=" not in word)
+        raise GitError(f"`git {verb}` failed: {complaint(result)}")
     return result.stdout
 
 
@@ -77,38 +69,27 @@ def output(root: Path, *args: str) -> bytes | None:
     return result.stdout if result.returncode == 0 else None
 
 
-def read_line(path: Path) -> str:
-    """One of git's one-line files; empty where it is absent."""
-    return os.fsdecode(files.read_bytes(path) or b"").strip()
+def complaint(result: subprocess.CompletedProcess[bytes]) -> str:
+    """Why git failed, in its own words, on one line."""
+    said = " ".join(result.stderr.decode(errors="replace").split())
+    return said.removeprefix("fatal: ").removeprefix("error: ") or f"exit code {result.returncode}"
 
 
-def find_checkout(root: Path) -> Checkout | None:
-    """The git checkout that holds `root`. In a linked worktree `.git` is a file."""
-    for top in (root, *root.parents):
-        git_dir = top / ".git"
-        if git_dir.is_file():
-            git_dir = (top / read_line(git_dir).removeprefix("gitdir: ")).resolve()
-        if (git_dir / "HEAD").is_file():
-            shared = git_dir / "commondir"
-            common_dir = (git_dir / read_line(shared)).resolve() if shared.is_file() else git_dir
-            return Checkout(top, git_dir, common_dir)
-    depends_on(root / ".git")
-    return None
+def decode(printed: bytes | None) -> str:
+    """Git's output as text. On Windows `os.fsdecode` would raise on bytes that are not UTF-8."""
+    return (printed or b"").decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
-def ignored(root: Path, paths: Iterable[str]) -> set[str]:
-    """Those of `paths` that git ignores and does not track."""
-    depends_on(root / ".gitignore")
-    asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    answer = run(root, "check-ignore", "-z", "--stdin", stdin=asked).stdout if asked else b""
-    return {os.fsdecode(path) for path in answer.split(b"\0") if path}
+def line(root: Path, *args: str) -> str | None:
+    """A one-line answer, or None where git failed or gave none."""
+    return decode(output(root, *args)).strip() or None
 
 
-def conflict_stages(
-    root: Path, path: str
-) -> tuple[bytes | None, bytes | None, bytes | None] | None:
-    """Base, ours and theirs of a file on which a merge has stopped, else None."""
-    if not output(root, "ls-files", "--unmerged", "--", path):
-        return None
-    base, ours, theirs = (output(root, "show", f":{stage}:./{path}") for stage in (1, 2, 3))
-    return base, ours, theirs
+def fields(printed: bytes | None) -> list[str]:
+    """The output of a command that was given `-z`."""
+    return decode(printed).split("\0")[:-1]
+
+
+def as_input(paths: Iterable[str]) -> bytes:
+    """Paths for a command that was given `-z --stdin`."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
