@@ -8,6 +8,14 @@ from workspace.conditions import Condition
 FindingKind = Literal["fails", "needs_person"]
 Verdict = Literal["passed", "accepted", "needs_person", "fails"]
 NewTests = Literal["fail_without_change", "pass_without_change", "could_not_tell"]
+RequirementStatus = Literal["proved", "unproved", "not_tried", "kept", "manual"]
+WithoutChange = Literal["fails", "name_missing", "passes", "not_tried"]
+Noticed = Literal["noticed", "unnoticed", "not_tried"]
+
+# What the proof finds that better tests or code mend. The rest only a person can settle.
+MENDABLE = frozenset(
+    f"proof.{name}" for name in ("untested", "function", "requirement", "special_case", "not_tried")
+)
 
 # The finding that tells the same as a condition of a plain `verify`.
 _SAME_FAULT = {
@@ -36,6 +44,8 @@ class Finding:
 class Requirement:
     id: str
     tests: tuple[str, ...]
+    status: RequirementStatus = "not_tried"
+    seen: str = ""  # what its test was seen to catch, or why nothing was
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,44 @@ class Runs:
 
 
 @dataclass(frozen=True)
+class TriedFault:
+    path: str
+    line: int
+    function: str  # empty outside any function
+    description: str
+    outcome: Noticed
+    test: str | None = None  # one that noticed it, where the runner names it
+
+
+@dataclass(frozen=True)
+class TriedFunction:
+    path: str
+    line: int
+    name: str
+    outcome: Noticed
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Whether the tests notice the change, and how much was tried to learn that."""
+
+    summary: str
+    blocks: bool  # If so, its findings are among those of the report too.
+    findings: tuple[Finding, ...]
+    without_change: WithoutChange
+    functions: tuple[TriedFunction, ...]
+    faults: tuple[TriedFault, ...]
+    runs: int
+    seconds: float
+    test_seconds: float  # of one run of the tests
+    budget_seconds: float
+
+    @property
+    def unnoticed(self) -> list[TriedFault]:
+        return [fault for fault in self.faults if fault.outcome == "unnoticed"]
+
+
+@dataclass(frozen=True)
 class ChangeReport:
     base: str
     merge_base: str
@@ -68,6 +116,7 @@ class ChangeReport:
     features: list[FeatureWork] = field(default_factory=list)
     runs: Runs | None = None
     backlog_edits: list[str] = field(default_factory=list)  # allowed, but worth a reviewer's glance
+    proof: Proof | None = None
 
     def of_kind(self, kind: FindingKind) -> list[Finding]:
         return [finding for finding in self.findings if finding.kind == kind]
