@@ -20,3 +20,7 @@ class Gates(Section):
         "local",
         description="`merged` counts a spec as approved once it stands on the default branch.",
     )
+    proof: bool = Field(True, description="A feature's tests must notice its change to source.")
+    proof_seconds: int = Field(
+        60, ge=1, description="The proof may take this long, or five runs of the tests if more."
+    )
