@@ -21,6 +21,7 @@ def _facts(trail: dict[str, Any]) -> Iterator[tuple[str, str]]:
     feature = trail["feature"]
     for title, value in (
         ("Priority", feature.get("priority")),
+        ("Kind", "refactor" if feature.get("refactor") else None),
         ("Ticket", feature.get("ticket")),
         ("Claimed in", trail["claimed_in"]),
         ("Next step", trail["next_step"]),

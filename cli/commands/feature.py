@@ -84,13 +84,24 @@ def add(
     priority: Priority = None,
     ticket: Ticket = None,
     start: Annotated[bool, typer.Option("--start", help="Set it in progress too.")] = False,
+    refactor: Annotated[
+        bool, typer.Option("--refactor", help="It keeps behaviour: the old tests are its proof.")
+    ] = False,
 ) -> None:
     """Add a pending feature to the backlog."""
     from workflow.actions.add import add_feature
 
     repo, ids, folder = find_repo(repo_path, config), _ids(depends_on) or (), _from_here(spec)
     reply = add_feature(
-        repo, name, description, sdd, ids, spec=folder, priority=priority, ticket=ticket
+        repo,
+        name,
+        description,
+        sdd,
+        ids,
+        spec=folder,
+        priority=priority,
+        ticket=ticket,
+        refactor=refactor,
     )
     if start:
         from workflow.actions.update import start_added
@@ -110,6 +121,8 @@ def _show_added(reply: dict[str, Any], merged: bool) -> None:
     feature = reply["added"]
     started = ", in progress" if feature["status"] == "in_progress" else ""
     output.say("Added feature ", (label(feature), "bold"), f"{started}.")
+    if feature.get("refactor"):
+        output.say("It counts as a refactor once it is merged. Do that before the work begins.")
     if found := reply.get("spec"):
         output.say(" ".join(found["problems"]) or f"Its spec asks for {found['requirements']}.")
     for key, opening in (

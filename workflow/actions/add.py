@@ -31,14 +31,22 @@ def add_feature(
     spec: str | None = None,
     priority: int | str | None = None,
     ticket: str | None = None,
+    refactor: bool = False,
 ) -> dict[str, Any]:
     """Append a pending feature, and return the reply of `harness_add`."""
     description = text.clean(description, "description")
+    if refactor and os.environ.get("HARNESS_ROLE"):
+        raise HarnessError(
+            "Only a person declares a refactor, and this is an attempt of `harness run`. "
+            "Add the feature without --refactor, and say in its description that it is one."
+        )
     with transaction(repo) as backlog:
         feature: Feature = {"id": 0, "name": free_name(backlog, name)}
         feature |= {"description": description, "status": "pending"}
         if sdd:
             feature["sdd"] = True
+        if refactor:
+            feature["refactor"] = True
         Details(spec or None, priority, ticket).apply(backlog.places, feature)
         set_dependencies(backlog, feature, depends_on)
         # Clones can choose the same id. The uid tells their features apart in a merge.

@@ -29,6 +29,7 @@ class Feature(TypedDict, total=False):
     title: str  # from arufheim-harness
     status: str
     sdd: bool
+    refactor: bool  # It keeps behaviour, so its tests need not notice it.
     depends_on: list[int]
     depends_on_uids: list[str]
     uid: str  # tells features apart where two clones chose one id
