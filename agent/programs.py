@@ -14,7 +14,7 @@ from agent import deadline
 from agent.access import Command
 from agent.request import ModelRequest
 from workspace.errors import HarnessError
-from workspace.processes import end_group, start
+from workspace.processes import end_tree, start
 
 # A config that came with a clone must not add an option, nor reach the shell of a `.cmd` file.
 _MODEL_ID = re.compile(r"\w[\w.:/@+\[\]-]*")
@@ -32,7 +32,7 @@ def stream(command: Command, request: ModelRequest) -> Iterator[str]:
         try:
             yield from deadline.within(request.timeout_seconds, _output(process), command)
         finally:
-            end_group(process)
+            end_tree(process)
         if process.returncode:
             cause = _cause(errors)
             ended = f"{command} exited with code {process.returncode}"
@@ -52,7 +52,7 @@ def _end_leftovers(process: subprocess.Popen[bytes]) -> None:
     process.wait()
     time.sleep(_LAST_OUTPUT_SECONDS)
     if process.stdout and not process.stdout.closed:
-        end_group(process)
+        end_tree(process)
 
 
 def _cause(errors: IO[bytes]) -> str:

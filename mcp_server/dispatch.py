@@ -1,6 +1,5 @@
 """From a tool's name and raw arguments to its reply. Blocking code that needs no MCP SDK."""
 
-import logging
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -108,11 +107,9 @@ def _failure(call: Call, tool: Tool, error: Exception, ignored: str | None) -> R
     if isinstance(error, OSError):
         error = HarnessError(describe_os_error(error))
     if not isinstance(error, HarnessError):
-        logging.getLogger(__name__).error("%s failed", tool.name, exc_info=error)
-        error = HarnessError(
-            f"{tool.name} failed inside harness ({type(error).__name__}: {error}). "
-            "Run `harness doctor`; the server's stderr has the details."
-        )
+        from workspace import error_log
+
+        error = HarnessError(error_log.record(error, f"the tool {tool.name}"))
     message = call.repo.describe(error)
     result: Result = {"error": message}
     if isinstance(error, ToolError):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -32,8 +33,14 @@ def harness(cwd, *args, code=0, stdin="", env=None, cold=False):
     else:
         result = warm.run(argv, cwd, environment(**env), stdin, timeout=120)
     assert "Traceback" not in result.stderr, result.stderr
+    assert_no_crash(result.stdout + result.stderr)
     assert code in (None, result.returncode), result.stdout + result.stderr
     return result
+
+
+def assert_no_crash(printed):
+    log = re.search(r"Unexpected error .* attach (\S+\.log)", printed)
+    assert not log, Path(log[1]).read_text("utf-8")
 
 
 def harness_json(cwd, *args, **options):

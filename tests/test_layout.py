@@ -4,9 +4,9 @@ import ast
 import subprocess
 import sys
 
-from repo_harness import PACKAGES
 from resources.kinds.registry import KINDS
 from tests.support import PROJECT
+from workspace.installation import PACKAGES
 
 SOURCES = {
     path.relative_to(PROJECT).as_posix(): path.read_text("utf-8")

@@ -46,7 +46,9 @@ def _import_harness():
     import repo_harness
 
     sys.path.insert(0, repo_harness.code_folder())
-    for package in repo_harness.PACKAGES:
+    from workspace.installation import PACKAGES
+
+    for package in PACKAGES:
         for module in pkgutil.walk_packages(
             importlib.import_module(package).__path__, f"{package}."
         ):
@@ -55,7 +57,7 @@ def _import_harness():
     models = [pydantic.BaseModel]
     for model in models:
         models += model.__subclasses__()
-        if model.__module__.startswith(repo_harness.PACKAGES):
+        if model.__module__.startswith(PACKAGES):
             model.model_rebuild()
     gc.freeze()
     return repo_harness.main

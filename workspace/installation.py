@@ -14,12 +14,26 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import repo_harness
 from workspace.errors import HarnessError
 
 DISTRIBUTION = "repo-harness"
 CODE_FOLDER = Path(__file__).resolve().parents[1]
-ENTRY_FILE = Path(repo_harness.__file__).resolve()
+PACKAGES = (
+    "agent",
+    "change_check",
+    "cli",
+    "desired_state",
+    "mcp_server",
+    "memory",
+    "reconciler",
+    "resources",
+    "runner",
+    "testing",
+    "workflow",
+    "workspace",
+)
+_CHECKOUTS_ENTRY = CODE_FOLDER / "entry" / "repo_harness"  # In a wheel it holds the packages.
+ENTRY_FILE = (_CHECKOUTS_ENTRY if _CHECKOUTS_ENTRY.is_dir() else CODE_FOLDER.parent) / "__init__.py"
 MEANING_LIBRARIES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _HOMEBREW_BUILD = re.compile(r"/Cellar/([^/]+)/[^/]+/")
@@ -68,7 +82,7 @@ def _own_files() -> dict[str, Path]:
     entry = ENTRY_FILE.parent
     found = {f"repo_harness/{path.name}": path for path in entry.glob("*.py")}
     found |= {f"repo_harness/__pycache__/{p.name}": p for p in entry.glob("__pycache__/*.pyc")}
-    for path in (p for name in repo_harness.PACKAGES for p in (CODE_FOLDER / name).rglob("*")):
+    for path in (p for name in PACKAGES for p in (CODE_FOLDER / name).rglob("*")):
         found[f"repo_harness/packages/{path.relative_to(CODE_FOLDER).as_posix()}"] = path
     return {name: path for name, path in found.items() if path.is_file()}
 

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -19,9 +18,9 @@ from workspace.errors import HarnessError
 
 KEPT_BYTES = 64 * 1024  # of each end of each stream
 
-# Clients give a closing server about two seconds, and its commands must be gone by then.
-_GRACE_SECONDS = 1.0
+_LAST_OUTPUT_SECONDS = 0.5
 _POLL_SECONDS = 0.05
+_NEW_WINDOWS_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # It has no sessions.
 _SHELL_OPERATOR = re.compile(r"[&|;<>]+|[\r\n]")
 
 # Git sets these for its hooks. With them, a child's git would work on the hook's repo wherever
@@ -152,7 +151,7 @@ def run(
         err = _Collector(process.stderr, "stderr", on_output)
         finished = _wait(process, timeout, cancel or threading.Event())
     finally:
-        end_group(process)
+        end_tree(process)
     cancelled = not finished and cancel is not None and cancel.is_set()
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     timed_out = not finished and not cancelled
@@ -170,7 +169,7 @@ def start(
 ) -> subprocess.Popen[bytes]:
     """Start a program whose output the caller reads. Raises `StartError`.
 
-    With `own_group` it has no terminal and gets no Ctrl+C, so the caller must `end_group` it.
+    With `own_group` it has no terminal and gets no Ctrl+C, so the caller must `end_tree` it.
     """
     program, *arguments = words
     variables = environment(env)
@@ -193,6 +192,7 @@ def start(
                 stderr=stderr,
                 bufsize=0,
                 start_new_session=own_group,
+                creationflags=_NEW_WINDOWS_GROUP if own_group else 0,
             )
         except OSError as error:
             raise StartError(
@@ -236,23 +236,22 @@ def _wait(process: subprocess.Popen[bytes], timeout: float, cancel: threading.Ev
     return False
 
 
-def end_group(process: subprocess.Popen[bytes]) -> None:
-    """Also after a normal exit, since children may have been left running."""
-    if sys.platform == "win32":
-        if process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-            process.kill()
-    else:
-        # Raised once the group is empty; macOS says "not permitted" for a group of zombies.
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGTERM)
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while time.monotonic() < deadline:
-                process.poll()
-                os.killpg(process.pid, 0)
-                time.sleep(_POLL_SECONDS / 5)
-            os.killpg(process.pid, signal.SIGKILL)
+def end_tree(process: subprocess.Popen[bytes]) -> None:
+    """End a program with all that it started, which may run on after a normal exit too."""
+    if process.poll() is None or _may_have_orphans(process):
+        from workspace import process_trees
+
+        process_trees.end(lambda: process_trees.started_by(process.pid))
     process.wait()
+
+
+def _may_have_orphans(process: subprocess.Popen[bytes]) -> bool:
+    if sys.platform != "win32":
+        try:
+            os.killpg(process.pid, 0)
+        except (ProcessLookupError, PermissionError):  # macOS gives the second for zombies.
+            return False
+    return True
 
 
 class _Collector:
@@ -280,11 +279,11 @@ class _Collector:
                         self._on_output(self._stream, chunk)
 
     def result(self) -> Output:
-        self._thread.join(_GRACE_SECONDS / 2)  # A daemon that left the group may hold the pipe.
+        self._thread.join(_LAST_OUTPUT_SECONDS)  # A daemon that left the group may hold the pipe.
         if self._passing_on.locked():  # A slow reader, such as a pager, still gets the end.
             with self._passing_on:
                 pass
-            self._thread.join(_GRACE_SECONDS)
+            self._thread.join(2 * _LAST_OUTPUT_SECONDS)
         head, tail = self._head, self._tail
         unfinished_line = bool(head) and not (tail or head).endswith(b"\n")
         if self._bytes == len(head) + len(tail):

@@ -4,24 +4,8 @@
 lie in a folder of their own, which only the `harness` command puts on `sys.path`.
 """
 
-import gc
 import os
 import sys
-
-PACKAGES = (
-    "agent",
-    "change_check",
-    "cli",
-    "desired_state",
-    "mcp_server",
-    "memory",
-    "reconciler",
-    "resources",
-    "runner",
-    "testing",
-    "workflow",
-    "workspace",
-)
 
 
 def code_folder() -> str:
@@ -34,16 +18,6 @@ def code_folder() -> str:
 def main() -> None:
     # First, so that a repo's own `cli.py` is not imported, even under `PYTHONPATH=.`.
     sys.path.insert(0, code_folder())
-    # Imports make many objects and no garbage. `cli.app.run` resumes collection after them.
-    gc.disable()
-    if sys.argv[1:2] == ["mcp"]:
-        from mcp_server.launch import serve_early
+    from cli.start import start
 
-        serve_early(sys.argv[2:])  # It returns only where the ordinary start is needed.
-    if sys.argv[1:2] == ["hook"]:
-        from cli.hooks.dispatch import answer_early
-
-        answer_early(sys.argv[2:])  # This too.
-    from cli.app import run
-
-    run(sys.argv[1:])
+    start(sys.argv[1:])

@@ -1,6 +1,7 @@
 """The benchmark and the soak run. No time is asserted."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -14,7 +15,7 @@ from tests.support import PROJECT
 def run(module, *arguments):
     command = [sys.executable, "-m", module, *arguments]
     result = subprocess.run(command, cwd=PROJECT, capture_output=True, encoding="utf-8")
-    assert "Traceback" not in result.stderr, result.stderr
+    assert not re.search("Traceback|Unexpected error", result.stderr), result.stderr
     return result
 
 

@@ -58,6 +58,16 @@ def test_cancelling_ends_the_whole_group(tmp_path):
     assert child_has_ended(tmp_path)
 
 
+def test_cancelling_ends_a_child_that_left_the_group(tmp_path):
+    write(tmp_path, {"a.py": STUBBORN.replace('"child"])', '"child"], start_new_session=True)')})
+    cancel = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(run_command, f"{PYTHON} a.py", tmp_path, 60, cancel)
+        wait_until_started(tmp_path)
+        cancel.set()
+    assert child_has_ended(tmp_path)
+
+
 def test_a_timeout_is_no_success_even_if_the_command_then_exits_0(tmp_path):
     polite = "import signal, sys, time; signal.signal(15, lambda *_: sys.exit(0)); time.sleep(60)"
     outcome = run_command(f'{PYTHON} -c "{polite}"', tmp_path, 0.5)

@@ -25,7 +25,14 @@ from workspace.git.commits import (
     tree_id,
 )
 from workspace.git.objects import file_at, files_at, folder_at, is_folder, read_objects
-from workspace.git.settings import local_section, remove_local_section, set_local, setting, switch
+from workspace.git.settings import (
+    local_section,
+    remove_local_section,
+    set_local,
+    setting,
+    switch,
+    version,
+)
 from workspace.git.working_tree import (
     ABSENT_MODE,
     EXECUTABLE_MODE,
@@ -98,5 +105,6 @@ __all__ = [
     "tree_id",
     "unmerged_files",
     "untracked_files",
+    "version",
     "visible_files",
 ]

@@ -43,7 +43,7 @@ def run(
             return subprocess.CompletedProcess(args, 124, b"", b"No answer in time.")
         finally:
             if timeout is not None:
-                processes.end_group(process)
+                processes.end_tree(process)
             process.terminate()  # Does nothing once it has ended.
     return subprocess.CompletedProcess(args, process.returncode, out, err)
 

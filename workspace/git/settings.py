@@ -1,8 +1,12 @@
-"""Git's config."""
+"""Git's config and version."""
 
 from pathlib import Path
 
 from workspace.git.command import fields, line, output, require
+
+
+def version() -> str:
+    return line(Path(), "--version") or "git is not installed"
 
 
 def setting(root: Path, key: str) -> str | None:

@@ -7,9 +7,9 @@ import subprocess
 import sys
 from typing import get_args
 
-from repo_harness import PACKAGES
 from tests.support import PROJECT, read_json, write
 from workspace.config.model import ClientName
+from workspace.installation import PACKAGES
 
 MODULE = """
 from desired_state.clients.dialects import EDITOR
