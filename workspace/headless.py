@@ -4,9 +4,11 @@ Each may edit, run the task's commands and call our tools, and gets nothing more
 hooks stay on. The versions in which this was seen are those of the real-client suite.
 """
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -19,6 +21,7 @@ class Task(NamedTuple):
     usage_file: Path  # for a client that reports its tokens only in a file
     args: Sequence[str] = ()  # the user's own
     max_cost: float | None = None  # in US dollars
+    environment: Mapping[str, str] = os.environ  # in which it will start
 
     @property
     def plain_commands(self) -> list[str]:
@@ -36,6 +39,15 @@ class Launch(NamedTuple):
     env: Mapping[str, str] = {}
 
 
+class Failure(Enum):
+    """Why its provider gave no answer."""
+
+    RATE_LIMIT = auto()  # too many requests, or overloaded: the same start may work later
+    TOO_LONG = auto()  # this conversation does not fit the model
+    TIMEOUT = auto()  # this request took too long
+    PROVIDER = auto()  # no login, no credit or no network, so no other start would work either
+
+
 @dataclass
 class Reply:
     """What a client has said so far. None of it decides whether the work is done."""
@@ -44,12 +56,50 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
-    error: str | None = None  # from its provider: no login, no quota, no network
+    error: str | None = None  # from its provider, in the client's words
+    failure: Failure | None = None  # the kind of that error
+    resets_at: float | None = None  # when a rate limit ends, in seconds since the epoch
+    is_waiting: bool = False  # it is sitting out a rate limit by itself
     out_of_budget: bool = False  # it stopped at `Task.max_cost`
 
     def count(self, input_tokens: int, output_tokens: int) -> None:
         self.input_tokens = (self.input_tokens or 0) + input_tokens
         self.output_tokens = (self.output_tokens or 0) + output_tokens
+
+    def fail(self, message: str, status: object = None) -> None:
+        """Record an error of the provider. `status` is its HTTP status, where the client says."""
+        self.error, self.failure = message, failure_of(message, status)
+
+    def recover(self) -> None:
+        """The model has answered, so what went wrong before is over."""
+        self.error = self.failure = self.resets_at = None
+        self.is_waiting = False
+
+
+def failure_of(message: str, status: object = None) -> Failure:
+    """The one place that reads a provider's words, since most clients pass on nothing else."""
+    for failure, pattern in _FAILURE_WORDS:
+        if re.search(pattern, f"status {status} {message}", re.IGNORECASE):
+            return failure
+    return Failure.PROVIDER
+
+
+_STATUS = r"(?:status|code|error|http)\W{0,4}"
+# The first match counts: OpenAI answers 429 to an account without credit, too.
+_FAILURE_WORDS = (
+    (Failure.PROVIDER, r"insufficient_quota|credit balance"),
+    (
+        Failure.TOO_LONG,
+        rf"{_STATUS}413\b|(?:prompt|input) is too long|context.(?:length|window)"
+        r"|token count.{0,40}exceeds|exceeds.{0,40}token limit",
+    ),
+    (
+        Failure.RATE_LIMIT,
+        rf"{_STATUS}(?:429|503|529)\b|rate.?limit|usage.limit|too many requests|overloaded"
+        r"|resource.exhausted|high demand|at capacity",
+    ),
+    (Failure.TIMEOUT, rf"{_STATUS}(?:408|504)\b|timed out|timeout|deadline.exceeded"),
+)
 
 
 class Headless(Protocol):
@@ -61,3 +111,7 @@ class Headless(Protocol):
 
     def read(self, event: dict[str, Any], reply: Reply) -> None:
         """Take in one line of its output, or at the end its usage file."""
+
+    def read_log(self, line: str, reply: Reply) -> None:
+        """Take in one line of its stderr, where some clients alone say that they wait."""
+        return

@@ -139,7 +139,7 @@ class _Headless(Headless):
         reply.out_of_budget = event.get("terminal_reason") == "budget_exhausted"
         # An error of the API has the subtype `success`. The others are limits of this one start.
         if event.get("is_error") and event.get("subtype", "success") == "success":
-            reply.error = reply.text or "its API failed"
+            reply.fail(reply.text or "its API failed", event.get("api_error_status"))
         if "total_cost_usd" in event:
             reply.cost = float(event["total_cost_usd"])
         usage = event["usage"]

@@ -203,7 +203,7 @@ class _Headless(Headless):
         elif event["type"] == "turn.completed":
             reply.count(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
         elif event["type"] == "turn.failed":
-            reply.error = str(event["error"]["message"])
+            reply.fail(str(event["error"]["message"]))
 
 
 def _read_rules(around: Surroundings) -> Iterator[RuleList]:

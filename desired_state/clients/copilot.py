@@ -155,9 +155,10 @@ class _Headless(Headless):
             for model in event["modelMetrics"].values():
                 reply.count(model["usage"]["inputTokens"], model["usage"]["outputTokens"])
         elif event["type"] == "assistant.message":
-            reply.text, reply.error = str(event["data"]["content"]), None
+            reply.text = str(event["data"]["content"])
+            reply.recover()
         elif event["type"] == "session.error":
-            reply.error = str(event["data"]["message"])
+            reply.fail(str(event["data"]["message"]), event["data"].get("statusCode"))
 
 
 class Copilot(Client):

@@ -158,7 +158,7 @@ class _Headless(Headless):
         elif event["type"] == "result":
             error = event.get("error")
             if error and error.get("type") != "FatalTurnLimitedError":
-                reply.error = str(error["message"])
+                reply.fail(str(error["message"]))
             reply.count(event["stats"]["input_tokens"], event["stats"]["output_tokens"])
 
 

@@ -149,7 +149,8 @@ class _Headless(Headless):
             reply.text = str(event["part"]["text"])
         elif event["type"] == "error":
             error = event["error"]
-            reply.error = str(error.get("data", error).get("message") or error["name"])
+            details = error.get("data", error)
+            reply.fail(str(details.get("message") or error["name"]), details.get("statusCode"))
         elif event["type"] == "step_finish":
             reply.cost = (reply.cost or 0) + event["part"]["cost"]
             tokens = event["part"]["tokens"]
