@@ -11,8 +11,10 @@ from resources.editors import jsonc
 from resources.kinds.protocol import edit_text
 from resources.model import Content
 from workspace import files, json_text
+from workspace.config.gates import FIRST_GATES
 from workspace.config.load import MAX_CONFIG_BYTES, parse_config, pinned_in, suggestion
 from workspace.config.model import Config, McpServer
+from workspace.config.retired import RETIRED_KEYS
 from workspace.config.section import Section
 from workspace.errors import ContentError, HarnessError
 
@@ -41,7 +43,7 @@ def first_config(
         "$schema": f"./{SCHEMA_PATH}",
         "version": 1,
         "scaffold": scaffold,
-        "gates": gates,
+        "gates": FIRST_GATES | (gates or {}),
         "testing": detect_testing(root),
         "allowedCommands": found.allowed_commands,
         "ignored": [*SECRET_FILES, *found.ignored],
@@ -83,7 +85,8 @@ def set_key(path: Path, dotted: str, typed: str, first_text: Callable[[], str]) 
 
 def _put(dotted: str, value: Any, text: str) -> str:
     *parents, name = dotted.split(".")
-    if value is None and (rest := jsonc.remove(text, tuple(parents), [name], {})) != text:
+    rest = jsonc.remove(text, tuple(parents), [name], {}) if value is None else text
+    if rest != text:
         return rest or "{}\n"  # Also an unknown key, which is how its warning is ended.
     _require_known(dotted)
     if value is None:
@@ -97,6 +100,8 @@ def _put(dotted: str, value: Any, text: str) -> str:
 
 
 def _require_known(dotted: str) -> None:
+    if dotted in RETIRED_KEYS:
+        raise HarnessError(f"The config key {dotted} is retired: {RETIRED_KEYS[dotted]}.")
     shape: Any = Config
     for name in dotted.split("."):
         if get_origin(shape) is dict:

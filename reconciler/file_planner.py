@@ -14,7 +14,6 @@ from resources.model import Address, Claim, Content, Fields, Policy, Resource, R
 from workspace.errors import ContentError
 
 _EMPTY_FILE = "(file)"
-_LEFTOVER_CODE = "scaffold.leftover"
 # How a reason reads where a path stands in for its subject.
 _AFTER_A_PATH = {
     Why.OUTDATED: "out of date",
@@ -118,10 +117,12 @@ class FilePlan:
             self._carry_out(
                 retired.address, Verdict({}, remove=names, backup=retired.backup), False
             )
-            action = Action("prune", path, kind, retired.reason, _LEFTOVER_CODE, key=key)
+            if self.content is None and retired.keeps_file:
+                self.content = Content(b"{}\n")
+            action = Action("prune", path, kind, retired.reason, retired.code, key=key)
             self.actions.append(action)
         elif retired.kept_reason and not self.job.wanted:
-            kept = Action("preserved_override", path, kind, retired.kept_reason, _LEFTOVER_CODE)
+            kept = Action("preserved_override", path, kind, retired.kept_reason, retired.code)
             self.actions.append(kept)
 
     def _converge(self, resource: Resource, record: Record | None) -> None:

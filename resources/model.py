@@ -67,6 +67,8 @@ class Retired(NamedTuple):
     heir: Key | None = None  # the resource that takes over...
     carried_over: Callable[[Fields], Fields] | None = None  # ...these fields that a user added
     backup: bool = False
+    code: str = "scaffold.leftover"  # of the health condition that reports on it
+    keeps_file: bool = False  # the JSON file stays, even with nothing left in it
 
 
 def digest(value: object) -> str:

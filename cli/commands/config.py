@@ -119,5 +119,5 @@ def set_key(
         target.repo.require_no_lost_config()
     stored = config_edits.set_key(target.path, key, value, target.first_text)
     output.say(f"{key} = {json_text.compact(stored)}")
-    if target.repo and key.startswith(("scaffold", "mcpServers")):
+    if target.repo and key.startswith(("scaffold", "mcpServers", "gates.hooks")):
         output.say("Run `harness repair` to bring the repo in line.")

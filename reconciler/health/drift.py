@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from desired_state.instructions import follows_team_files
+from desired_state.retired_keys import RETIRED_KEY_CODE
 from reconciler.plan import Action, Origin, Plan
 from reconciler.planner import INVENTORY_CODE, Observation
 from workspace import git
@@ -52,6 +53,9 @@ def _condition(action: Action, seen: Observation, file_is_absent: bool) -> Condi
         if action.source:
             hint = f"First move what you want to keep to {action.source}."
         return found._replace(severity="warn", fix_command=fix, fix_hint=hint)
+    if action.code == RETIRED_KEY_CODE:  # It does no harm, so it must not fail a team's CI.
+        message = f"{action.path}: {action.reason}"
+        return found._replace(severity="info", message=message, fix_command=Fix.REPAIR)
     if action.code == INVENTORY_CODE and action.action == "blocked":
         return found._replace(severity="warn", fix_hint=upgrade)
     if action.action == "blocked":

@@ -32,6 +32,18 @@ def hooks_fire(survey: Survey) -> Iterator[Condition]:
                 yield condition
 
 
+@check(Survey, when=lambda survey: survey.config and survey.is_set_up and survey.thorough)
+def hooks_are_chosen(survey: Survey) -> Iterator[Condition]:
+    """A config from before the hooks were on by default. `false` is a choice, and gets no note."""
+    assert survey.config
+    if "hooks" not in survey.config.gates.model_fields_set:
+        message = (
+            "The gates do not hold inside the clients' own tools, since gates.hooks is not set"
+        )
+        command = "harness config set gates.hooks true && harness repair"
+        yield Condition("hooks.unset", "info", message, command, "Or set it to false.")
+
+
 def _condition(client: Client, around: Surroundings) -> Condition:
     from workflow.hook_records import HookRecords, crash_name, fired_name
 

@@ -9,6 +9,7 @@ from desired_state.clients.model import Host
 from desired_state.clients.registry import CLIENTS, HOSTS
 from desired_state.graph import Graph, file
 from desired_state.repo import MERGE_DRIVER, SCHEMA_PATH, Layout, repo_graph
+from desired_state.retired_keys import retired_keys
 from reconciler.content.entries import source_guard
 from reconciler.draft import Draft
 from reconciler.entry_checks import form_warnings
@@ -137,6 +138,7 @@ def _wanted_graph(
     resources = [r.after(repo.display(repo.config_path)) for r in _backlog_last(resources, prefix)]
     return config, graph._replace(
         resources=[*_config_resources(repo, settings, gates), *resources],
+        retired=[*graph.retired, *retired_keys(repo.display(repo.config_path))],
         warnings=[*graph.warnings, *_warnings(repo, config)],
         config_path=repo.display(repo.config_path),
         json_indent=jsonc.indent_step(files.read_text(repo.config_path) or ""),

@@ -14,6 +14,7 @@ from workflow.migration.plan import is_pending, plan_migration
 from workflow.progress.seeds import seed_files
 from workspace import files
 from workspace.conditions import Condition
+from workspace.config.gates import FIRST_GATES
 from workspace.config.model import StateFormat
 from workspace.errors import FileError
 from workspace.repo import Repo
@@ -38,6 +39,8 @@ def changed_settings(repo: Repo, request: Request, section: str) -> dict[str, An
     wanted = dict(TEAM_SETTINGS[section]) if request.team else {}
     if section == "scaffold":
         wanted["state"] = wanted_format(repo, request)
+    elif not files.exists(repo.config_path):
+        wanted |= FIRST_GATES
     present = repo.config().resolved()[section] if wanted else {}
     return {key: value for key, value in wanted.items() if present[key] != value}
 

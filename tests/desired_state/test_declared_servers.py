@@ -94,6 +94,7 @@ def test_a_users_entry_of_the_same_name_is_taken_only_on_request(root):
 def test_hooks_join_the_users_own_and_survive_an_edit(root):
     theirs = {"hooks": [{"type": "command", "command": "make hello"}]}
     write(root, {".claude/settings.json": {"hooks": {"SessionStart": [theirs]}}})
+    cli(root, "config", "set", "gates.hooks", "false")
     cli(root, "setup", "--clients", "all")
     without = peoples_files(root)
     cli(root, "config", "set", "scaffold.hooks", "true")

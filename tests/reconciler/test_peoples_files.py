@@ -152,7 +152,7 @@ def test_opencodes_own_config_is_used_and_other_permissions_stay(root):
     text = '{\n  // ours\n  "permission": {"bash": "deny", "harness_read_file": "deny"}\n}\n'
     write(root, {"opencode.jsonc": text})
     cli(root, "setup")
-    assert not (root / ".opencode").exists()
+    assert not (root / ".opencode/opencode.json").exists()
     permission = parsed(root / "opencode.jsonc")["permission"]
     assert permission["bash"] == permission["harness_read_file"] == "deny"
     assert "harness_*" not in permission and permission["harness_write_file"] == "ask"

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from workspace.config.section import Section, Text
 
+# What a new config states. Where a config lacks the key, an upgrade must not install hooks unasked.
+FIRST_GATES = {"hooks": True}
+
 
 class Gates(Section):
     check_evidence: bool = Field(

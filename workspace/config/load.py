@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from workspace import files, json_text
 from workspace.config.model import Config
 from workspace.config.presets import DEFAULTS_FILE, OWN_KEYS, Preset, layered, pinned_folders
+from workspace.config.retired import RETIRED_KEYS
 from workspace.config.section import Section
 from workspace.config.testing import Testing
 from workspace.errors import ContentError, FileError
@@ -108,8 +109,9 @@ def unknown_keys(section: Section, prefix: str = "") -> Iterator[str]:
     """A sentence for each key that harness does not know, with the nearest one that it does."""
     fields = type(section).model_fields
     for key in section.model_extra or ():
-        known = [field.alias or name for name, field in fields.items()]
-        yield f"unknown key {prefix}{key}{suggestion(key, known)}"
+        if prefix + key not in RETIRED_KEYS:
+            known = [field.alias or name for name, field in fields.items()]
+            yield f"unknown key {prefix}{key}{suggestion(key, known)}"
     for name, field in fields.items():
         if isinstance(value := getattr(section, name), Section):
             yield from unknown_keys(value, f"{prefix}{field.alias}.")
