@@ -10,8 +10,8 @@ from desired_state.clients.read_rules import EFFECTS, Effect, ReadRule, RuleList
 from desired_state.clients.registry import client_of
 from reconciler.modes.user import find_user_folders
 from workspace.errors import FileError, HarnessError
+from workspace.globs import holding_any
 from workspace.repo import Repo
-from workspace.search.globs import holding_any
 
 Confirm = Callable[[str], bool | None]
 

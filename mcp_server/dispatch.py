@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mcp_server import guards, policy
+from mcp_server import guards, leaks, policy
 from mcp_server.replies import Reply, render
 from mcp_server.session import Session
 from mcp_server.tool import Arguments, Call, Result, Tool, ToolError
@@ -47,6 +47,8 @@ def run_tool(call: Call, name: str, given: Mapping[str, Any]) -> Reply:
     started = time.perf_counter()
     try:
         _require_offered(call.session, tool)
+        if tool.risk == "R1":
+            leaks.require_no_credential(vars(arguments))
         policy.authorize(call, tool, arguments)
         guards.require_record(call.session, tool.name, call.confirm)
         reply = Reply(render(_noting(ignored, tool.handler(call, arguments)), tool.if_cut))
@@ -134,7 +136,8 @@ def _record(call: Call, tool: Tool, arguments: Arguments, reply: Reply, seconds:
     surface = ":".join(filter(None, ("tool", tool.name, call.variant)))
     journal.count(metrics.tool_call(tool.name) | metrics.response(surface, reply_bytes))
     # A command that fails has run all the same.
-    if (kind := _activity(tool)) and (not reply.is_error or call.counted_bytes is not None):
+    kind = _activity(tool)
+    if kind and (not reply.is_error or call.counted_bytes is not None):
         written = sum(len(value.encode()) for value in values.values() if isinstance(value, str))
         default = reply_bytes if tool.read_only else written
         amount = default if call.counted_bytes is None else call.counted_bytes

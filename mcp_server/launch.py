@@ -4,12 +4,11 @@ Clients hold their first turn until they have the tools, so this imports next to
 """
 
 import os
-import signal
-from collections.abc import Callable
 from typing import NamedTuple
 
 from mcp_server.opening import Opening
 from mcp_server.reply_cache import open_cache
+from mcp_server.signals import on_signal
 
 _FLAGS = ("--repo-path", "--config", "--client")
 _CONFIG_NAME = "harness.config.json"
@@ -49,12 +48,6 @@ def serve_early(args: list[str]) -> None:
     if os.path.realpath(repo.config_path) != os.path.realpath(place.config):
         opening.keep_nothing()
     serve(repo, flags.get("--client"), opening=opening)
-
-
-def on_signal(act: Callable[[], object]) -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: act())
 
 
 def _parse(args: list[str]) -> dict[str, str] | None:

@@ -13,6 +13,7 @@ from workspace import files, paths
 from workspace.config.load import MAX_CONFIG_BYTES, suggestion
 from workspace.errors import HarnessError
 from workspace.json_text import compact
+from workspace.secrets.masking import masked, secret_values
 
 if TYPE_CHECKING:
     from reconciler.docs import Doc
@@ -58,7 +59,7 @@ def _raw_config(session: Session) -> ResourceText:
     session.client_rules().require(repo.config_path)
     text = files.read_text(repo.config_path, MAX_CONFIG_BYTES)
     place = {"scope": repo.config_scope, "relativePath": repo.display(repo.config_path)}
-    return ResourceText(text or "", {"exists": text is not None, **place})
+    return ResourceText(_masked_config(session, text or ""), {"exists": text is not None, **place})
 
 
 def _resolved_config(session: Session) -> ResourceText:
@@ -71,7 +72,17 @@ def _resolved_config(session: Session) -> ResourceText:
         "ignored": config.all_ignored,
         "clientId": session.client_id(),
     }
-    return ResourceText(compact(resolved))
+    return ResourceText(_masked_config(session, compact(resolved)))
+
+
+def _masked_config(session: Session, text: str) -> str:
+    """A config that stays out of git may hold the tokens of the team's other servers."""
+    settings = [
+        setting
+        for server in session.config().mcp_servers.values()
+        for setting in (*server.env.items(), *server.headers.items(), ("url", server.url or ""))
+    ]
+    return masked(text, secret_values(settings))
 
 
 def _health(session: Session) -> ResourceText:
@@ -94,7 +105,8 @@ def _log_tail(session: Session) -> ResourceText:
     path, tail = paths.confine(session.repo.root, LOG_PATH), b""
     session.client_rules().require_record(path)
     _require_target(session, LOG_PATH)
-    if exists := path.is_file():
+    exists = path.is_file()
+    if exists:
         with open(path, "rb") as log:
             cut = log.seek(max(0, os.path.getsize(path) - LOG_TAIL_BYTES))
             if cut:
@@ -124,7 +136,8 @@ def _title(session: Session, doc: "Doc") -> str:
 
 def _require_readable(session: Session, doc: "Doc") -> None:
     """The built-in text is no file of the repo's."""
-    if (path := session.repo.root / doc.relative_path).exists():
+    path = session.repo.root / doc.relative_path
+    if path.exists():
         _require_target(session, doc.relative_path)
         session.client_rules().require(path)
 

@@ -10,9 +10,9 @@ from typing import IO, TYPE_CHECKING, NoReturn, cast
 import anyio
 from pydantic import BaseModel
 
-from mcp_server.launch import on_signal
 from mcp_server.opening import Opening
 from mcp_server.session import Session
+from mcp_server.signals import on_signal
 from workspace.errors import FileError
 from workspace.repo import Repo
 

@@ -157,7 +157,7 @@ class _Tree:
 
     @cached_property
     def _paths(self) -> list[str]:
-        from workspace.search.globs import ignored_by
+        from workspace.globs import ignored_by
         from workspace.search.walk import walk
 
         return list(walk(self._root, ignored_by()).paths)

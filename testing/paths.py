@@ -34,7 +34,7 @@ def globs_pattern(globs: list[str], key: str) -> str:
         return pattern
     from pathspec import PathSpec
 
-    from workspace.search.globs import expand_braces
+    from workspace.globs import expand_braces
 
     lines = [re.sub(r"^(!?)\./", r"\1/", line) for glob in globs for line in expand_braces(glob)]
     try:

@@ -28,7 +28,7 @@ from desired_state.clients.read_rules import (
 from desired_state.clients.repo_files import RepoFiles, setting_in
 from desired_state.tool_names import CHANGING_TOOLS, READ_ONLY_TOOLS
 from resources.model import Address
-from workspace.search.globs import longest_literal
+from workspace.globs import longest_literal
 
 PERMISSION = ("permission",)
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from workspace import files, git, json_text
 from workspace.errors import ContentError
-from workspace.search.globs import longest_literal
+from workspace.globs import longest_literal
 
 if TYPE_CHECKING:
     from desired_state.clients.model import UserFolders

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from mcp_server import leaks
 from mcp_server.replies import MAX_REPLY_BYTES, largest_fitting
 from mcp_server.tool import Arguments, Call, Result, ToolError, tool
 from workspace import processes
@@ -45,6 +46,8 @@ def run_command(call: Call, arguments: RunCommand) -> Result:
     listed = next((each.strip() for each in config.allowed_commands if _same(each, words)), None)
     if not listed and not any(_extends(each, words) for each in config.allowed_commands):
         raise HarnessError(_refusal(config, asked))
+    if not listed:
+        leaks.require_no_secret_file(call.repo, config, words[1:])
     command = listed or asked
     may_be_a_test = not listed or bool(_RUNS_TESTS.search(command))
     return _run_other(call, config, command, may_be_a_test, arguments.max_lines)
@@ -156,6 +159,7 @@ def _reply(
     max_lines: int,
 ) -> Result:
     call.counted_bytes = outcome.out.total_bytes + outcome.err.total_bytes
+    outcome = leaks.without_secrets(call.repo, call.session.config(), outcome)
     facts = facts | {"exitCode": outcome.exit_code}
     if failure:
         facts = {"error": failure, **facts, "timedOut": outcome.timed_out}

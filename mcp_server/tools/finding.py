@@ -11,9 +11,10 @@ from mcp_server import guards
 from mcp_server.replies import largest_fitting
 from mcp_server.tool import Arguments, Call, Offset, Result, tool
 from workspace.errors import HarnessError
+from workspace.globs import glob_matcher
 from workspace.search import engine
-from workspace.search.globs import glob_matcher
-from workspace.search.walk import plain_files, walk
+from workspace.search.visible import visible_tree
+from workspace.search.walk import plain_files
 
 MAX_NAMES = 500
 MAX_MATCHES = 50
@@ -22,7 +23,8 @@ _EVERYTHING = "**/*"
 _NAMED_SKIPS = 5
 _NO_FILE = (
     "No file matches. A glob starts at the root, so use **/*.py for any depth. "
-    "Ignored files, those that the client denies, and .harness/ are left out."
+    "Ignored files, those that the client denies, and .harness/ are left out. So are git-ignored "
+    "and secret files, unless the person lists them under `notSecret` in the config."
 )
 
 
@@ -40,7 +42,7 @@ class ListFiles(Arguments):
 def list_files(call: Call, arguments: ListFiles) -> Result:
     root, pattern = call.repo.root, arguments.pattern.strip() or _EVERYTHING
     matches = _matcher(call, pattern)
-    paths = walk(root, guards.ignored(call.session.config())).paths
+    paths = visible_tree(root, call.session.config()).paths
     paths = list(filter(matches, paths)) if matches else paths
     denied = call.session.client_rules().withheld(paths, "deny")
     paths = plain_files(root, [path for path in paths if path not in denied])
@@ -82,8 +84,7 @@ def search_repo(call: Call, arguments: SearchRepo) -> Result:
     withheld = partial(call.session.client_rules().withheld, mildest="ask")
     query = engine.Query(arguments.query, arguments.regex, arguments.ignore_case, include, withheld)
     one_more = slice(start, start + MAX_MATCHES + 1)
-    ignored = guards.ignored(call.session.config())
-    found = engine.search(root, ignored, query, one_more, call.cancelled)
+    found = engine.search(root, call.session.config(), query, one_more, call.cancelled)
     matches = []
     for match in found.matches[:MAX_MATCHES]:
         before, after = engine.context(root, match, arguments.context_lines)

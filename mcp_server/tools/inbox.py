@@ -38,9 +38,7 @@ def consume(call: Call, arguments: Consume) -> Result:
     from workflow import inbox
 
     def require_readable(item: Path) -> None:
-        repo, target = call.repo, item.resolve()
-        if target.parent != item.parent.resolve():  # a link
-            guards.readable(repo, call.session.config(), repo.display(target))
+        guards.readable(call.repo, call.session.config(), call.repo.display(item))
         call.session.client_rules().require(item, call.confirm)
 
     content, moved_to = inbox.consume(call.repo, arguments.filename, check=require_readable)

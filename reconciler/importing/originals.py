@@ -25,8 +25,8 @@ from resources.storage import Disk
 from workspace import files, git
 from workspace.conditions import Condition
 from workspace.errors import ContentError, FileError
+from workspace.globs import glob_matcher
 from workspace.repo import Repo
-from workspace.search.globs import glob_matcher
 
 _INSTRUCTIONS_NAME = "project"  # of the rule that the text of a CLAUDE.md or its like becomes
 

@@ -120,7 +120,7 @@ def _nested(folder: Path, path: str, outer: git.Checkout) -> dict[str, bool]:
 
 
 def _walked(root: Path) -> dict[str, bool]:
-    from workspace.search.globs import ignored_by
+    from workspace.globs import ignored_by
     from workspace.search.walk import walk
 
     return dict.fromkeys(walk(root, ignored_by()).paths, False)

@@ -53,7 +53,7 @@ class Suite(Section):
     )
 
     def covers(self, changed: Collection[str]) -> bool:
-        from workspace.search.globs import glob_matcher
+        from workspace.globs import glob_matcher
 
         globs = [self.folder] if self.paths is None else self.paths
         # A folder's name stands for what is in it.

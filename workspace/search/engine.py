@@ -4,28 +4,28 @@ For plain text, git first says which files hold it, at the speed of native code.
 come from reading those files here, so the result is the same with git and without.
 """
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from workspace import git
-from workspace.search.globs import Ignored
+from workspace.config.model import Config
+from workspace.git.searching import files_holding
 from workspace.search.patterns import Finder, line_around, literal_finder, regex_finder
 from workspace.search.text import BinaryFileError, blocks, read_lines
-from workspace.search.walk import SKIPPED_FOLDERS, plain_files, walk
+from workspace.search.visible import visible_tree
+from workspace.search.walk import SKIPPED_FOLDERS, plain_files
 
 REGEX_SECONDS = 5
 PREVIEW_CHARACTERS = 240
 MAX_QUERY_CHARACTERS = 1000
 
 _FILES_WORTH_A_PROCESS = 100
-_MAX_EXCLUDED_FOLDERS = 50
 _BATCH = 200
 
 
@@ -56,10 +56,10 @@ class Found:
 
 
 def search(
-    root: Path, ignored: Ignored, query: Query, wanted: slice, cancel: threading.Event
+    root: Path, config: Config, query: Query, wanted: slice, cancel: threading.Event
 ) -> Found:
     """The `wanted` part of all matches, which are in order of path and line."""
-    paths, suspects = _files_to_read(root, ignored, query)
+    paths, suspects = _files_to_read(root, config, query)
     if query.regex:
         find = regex_finder(query.text, query.ignore_case, time.monotonic() + REGEX_SECONDS)
     else:
@@ -111,7 +111,10 @@ def _matches_in(root: Path, path: str, find: Finder) -> Iterator[Match]:
         block = overlap + piece
         overlap = block[-MAX_QUERY_CHARACTERS:].rpartition("\n")[2]
         counted = position = 0
-        while (hit := find(block, position)) >= 0:
+        while True:
+            hit = find(block, position)
+            if hit < 0:
+                break
             start, end = line_around(block, hit)
             line += block.count("\n", counted, start)
             counted, position = start, end + 1
@@ -122,42 +125,23 @@ def _matches_in(root: Path, path: str, find: Finder) -> Iterator[Match]:
                 yield Match(path, line, block[start : min(end, start + PREVIEW_CHARACTERS)])
 
 
-def _files_to_read(root: Path, ignored: Ignored, query: Query) -> tuple[list[str], list[str]]:
+def _files_to_read(root: Path, config: Config, query: Query) -> tuple[list[str], list[str]]:
     """All files in the query's scope, and those of them that can hold a match."""
     # Git folds case by the locale, and sees the bytes that are U+FFFD here as they are.
     git_can_tell = not query.regex and "\ufffd" not in query.text and "\0" not in query.text
     git_can_tell &= query.text.isascii() or not query.ignore_case
+    ask_git = partial(
+        files_holding, root, query.text, ignore_case=query.ignore_case, skipping=SKIPPED_FOLDERS
+    )
     with ThreadPoolExecutor(1) as pool:
-        early = None
-        if git_can_tell and query.include is None and (root / ".git").exists():
-            early = pool.submit(_git_grep, root, query, None)
-        tree = walk(root, ignored)
+        is_whole_checkout = query.include is None and (root / ".git").exists()
+        early = pool.submit(ask_git) if git_can_tell and is_whole_checkout else None
+        tree = visible_tree(root, config)
     paths = list(filter(query.include, tree.paths)) if query.include else tree.paths
-    listed_by_git = tree.beyond_git_search is not None
-    if early and listed_by_git:
-        holders = early.result()
-    elif git_can_tell and len(paths) > _FILES_WORTH_A_PROCESS:
-        holders = _git_grep(root, query, None if listed_by_git else tree.pruned)
-    else:
-        holders = None
+    is_worth_asking = early or (git_can_tell and len(paths) > _FILES_WORTH_A_PROCESS)
+    if tree.beyond_git_search is None or not is_worth_asking:
+        return paths, paths
+    holders = early.result() if early else ask_git()
     if holders is None:
         return paths, paths
-    return paths, sorted(holders.union(tree.beyond_git_search or ()).intersection(paths))
-
-
-def _git_grep(root: Path, query: Query, pruned: list[str] | None) -> set[str] | None:
-    """Files that hold the text, or None where git cannot vouch for all the others.
-
-    `pruned` are folders to leave out in place of those that git ignores.
-    """
-    folders = SKIPPED_FOLDERS if pruned is None else pruned[:_MAX_EXCLUDED_FOLDERS]
-    excluded = [f":(exclude,literal){name}" for name in folders if (root / name).is_dir()]
-    options = ["--no-index", "--no-color", "--no-full-name", "--text", "-lzF", "-f", "-"]
-    if pruned is None:
-        options.append("--exclude-standard")
-    if query.ignore_case:
-        options.append("--ignore-case")
-    result = git.run(root, "grep", *options, "--", *excluded, stdin=query.text.encode())
-    if result.returncode > 1 or result.stderr:
-        return None
-    return set(os.fsdecode(result.stdout).split("\0")[:-1])
+    return paths, sorted(holders.union(tree.beyond_git_search).intersection(paths))

@@ -23,6 +23,8 @@ _FAMILIAR_SHAPES = {
     "private-key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\[rn])+[A-Za-z0-9+/]{40}"
     r"(?:[A-Za-z0-9+/=\s]|\\[rn])*+",
 }
+# An escape such as `\n`, or a colour code, ends in a letter but is no word.
+_END_OF_A_WORD = r"[\w-](?<!\\[nrt])(?<![\d\[]m)\Z"
 _PLACEHOLDER = r"(?i)example|your|(.)\1{7}"
 # Compose files and tests are full of addresses such as `postgres://app:devpass@db`.
 _PASSWORD_IN_ADDRESS = "generic-credential-uri"
@@ -53,7 +55,7 @@ def familiar_credentials(text: str) -> Iterator[Credential]:
     for kind, shape in _FAMILIAR_SHAPES.items():
         for match in re.finditer(shape, text):
             start = match.start()
-            is_inside_a_word = re.match(r"[\w-]", text[start - 1 : start])
+            is_inside_a_word = re.search(_END_OF_A_WORD, text[max(0, start - 8) : start])
             if not is_inside_a_word and not re.search(_PLACEHOLDER, match[0][:80]):
                 yield Credential(kind, text.count("\n", 0, start) + 1, match[0].rstrip())
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from workspace.search.globs import holding_any, ignored_by
+from workspace.globs import holding_any, ignored_by
 
 # The config key that lets a path through.
 NOT_SECRET = "notSecret"

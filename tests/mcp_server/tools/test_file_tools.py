@@ -92,12 +92,12 @@ def test_following_the_notes_reads_every_character_once(root, client, monkeypatc
 def test_ignored_binds_reading_except_for_workflow_files(root, client):
     hidden = [".env", "app/.env", "keys/a.pem", "node_modules/a.js", ".harness/inventory.json"]
     shown = [".harness/feature_list.json", ".harness/progress/current.md", ".harness/inbox/a.md"]
-    shown += [".harness/metrics/loops/1_a.json", ".env.example", "built.txt"]
+    shown += [".harness/metrics/loops/1_a.json", ".env.example"]
     write(root, dict.fromkeys([*hidden, *shown, "sub/.git/config"], "x"))
     ignored = [".env*", "!.env.example", "keys/**/*.{pem,key}", "*.md"]
-    write(root, {"harness.config.json": {"ignored": ignored}, ".gitignore": "built.txt"})
+    write(root, {"harness.config.json": {"ignored": ignored}})
     for path in [*hidden, ".git/config", "sub/.git/config", ".ENV", "keys/../.env"]:
-        assert "is ignored" in client.error("read_file", path=path)
+        assert "`ignored`" in client.error("read_file", path=path)
     for path in shown:
         assert client.data("read_file", path=path)["content"] == "x"
 
@@ -108,7 +108,7 @@ def test_a_link_does_not_open_an_ignored_file(root, client):
     (root / ".harness/inbox").mkdir(parents=True)
     for link in ("notes.txt", ".harness/inbox/a.md"):
         (root / link).symlink_to(root / ".env")
-        assert "is ignored" in client.error("read_file", path=link)
+        assert "`ignored`" in client.error("read_file", path=link)
 
 
 def test_writing_makes_folders_and_appends(root, client):

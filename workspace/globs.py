@@ -19,7 +19,8 @@ def expand_braces(pattern: str) -> list[str]:
     finished, waiting = [], [pattern]
     while waiting:
         text = waiting.pop()
-        if braces := _BRACES.search(text):
+        braces = _BRACES.search(text)
+        if braces:
             before, after = text[: braces.start()], text[braces.end() :]
             waiting += [before + option + after for option in braces[1].split(",")]
         else:
