@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.lab import HARNESS, Lab
 from benchmarks.rows import Row, medians
 from benchmarks.samples import Words
-from desired_state.content import front_matter
+from workspace import front_matter
 
 # Each of our clients, by rulesync's name for it.
 _TARGETS = {

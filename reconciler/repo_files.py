@@ -6,6 +6,7 @@ from pathlib import Path
 
 from desired_state import legacy
 from desired_state.clients.loading import Read
+from desired_state.clients.model import Host
 from desired_state.clients.repo_files import RepoFiles
 from reconciler.inventory import Inventory
 from resources.kinds.file import CONTENT
@@ -14,6 +15,7 @@ from resources.model import Address
 from workspace import files, git, paths
 from workspace.errors import ContentError
 from workspace.freshness import depends_on, tracing
+from workspace.repo import Repo
 
 
 def reader(root: Path) -> Read:
@@ -49,6 +51,13 @@ def _is_leftover(path: str, text: str) -> bool:
         for old in legacy.retired_in_repo(taking_over=False)
         if old.address.path == path and not KINDS[old.address.kind].shares_file
     )
+
+
+def binding_path(repo: Repo, host: Host, inventory: Inventory) -> str:
+    """The config that the repo has, or had in a checkout that git does not ignore it in."""
+    existing = [path for path in host.repo_files if files.exists(repo.root / path)]
+    recorded = [record.path for record in inventory.resources if record.path in host.repo_files]
+    return (existing or recorded or [host.new_repo_file])[-1]
 
 
 def written_at(inventory: Inventory, address: Address) -> Collection[str]:

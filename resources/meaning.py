@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 1_000_000
 
-_FRONT_MATTER = re.compile(r"---\n(.*?\n)---(?:\n|\Z)", re.DOTALL)
-
 
 def of_file(path: str, text: str) -> str | None:
     readers: dict[str, Callable[[str], str | None]] = {
@@ -39,11 +37,10 @@ def of_markdown(text: str) -> str | None:
     """Wrapping, blank lines, list and emphasis markers and table padding do not count."""
     if len(text) > MAX_CHARACTERS:
         return None
-    front = _FRONT_MATTER.match(text)
-    body = text[front.end() :] if front else text
+    header, body = _header_and_body(text)
     # The parser drops some words, such as those in a table's surplus cell.
     letters = sum(map(str.isalpha, body))
-    return digest([_yaml_events(front[1]) if front else None, letters, *_blocks(body)])
+    return digest([header, letters, *_blocks(body)])
 
 
 def _of_json(text: str) -> str | None:
@@ -62,17 +59,17 @@ def _of_toml(text: str) -> str | None:
     return said and digest([opening, said, closing])
 
 
-def _yaml_events(text: str) -> object:
-    """Front matter as values, whatever its quotes, and its comments. Where invalid: as lines."""
-    import yaml
+def _header_and_body(text: str) -> tuple[object, str]:
+    """What the front matter says, or None, and the Markdown below it."""
+    if not text.startswith("---"):
+        return None, text
+    from workspace import front_matter  # It loads the YAML library.
 
-    # This also finds a `#` within quotes, so those do not count here either.
-    comments = [re.sub("[\"']", "", found) for found in re.findall(r"(?<!\S)#.*", text)]
     try:
-        events = yaml.parse(text, Loader=yaml.BaseLoader)
-        return [*([type(each).__name__, getattr(each, "value", "")] for each in events), *comments]
-    except yaml.YAMLError:
-        return [line for line in text.splitlines() if line.strip()]
+        parts = front_matter.split(text)
+    except ContentError:
+        parts = None
+    return (front_matter.said_in(parts.header), parts.body) if parts else (None, text)
 
 
 @cache

@@ -46,6 +46,7 @@ from workspace import files, git, json_text
 from workspace.headless import Headless, Launch, Reply, Task
 
 _SETTINGS = ".claude/settings.json"
+_SKILL_LIMITS = ("disable-model-invocation", "allowed-tools", "disallowed-tools", "hooks")
 _TEAM_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _OWN_FILES = (*_TEAM_FILES, "CLAUDE.local.md")
 _FALLBACKS = (SHARED_INSTRUCTIONS, ".claude/AGENTS.md")  # loaded where it finds none of those
@@ -182,15 +183,21 @@ class Claude(Client):
     )
     content = forms.ContentForms(
         rules=forms.RuleFiles(".claude/rules/{}.md", paths_key="paths", listing=()),
-        skills=forms.SkillFolders(".claude/skills/{}/SKILL.md", hides_on_request=True),
+        skills=forms.SkillFolders(
+            ".claude/skills/{}/SKILL.md", hides_on_request=True, limit_keys=_SKILL_LIMITS
+        ),
         commands=forms.CommandFiles(
-            ".claude/commands/{}.md", arguments="$ARGUMENTS", first_argument=0, shell="!`%s`"
+            ".claude/commands/{}.md",
+            arguments="$ARGUMENTS",
+            first_argument=0,
+            shell="!`%s`",
+            limit_keys=_SKILL_LIMITS,
         ),
         subagents=forms.SubagentFiles(
             ".claude/agents/{}.md",
             ("name", "description"),
             readonly={"tools": "Read, Grep, Glob"},
-            limit_keys=("tools", "disallowedTools", "permissionMode"),
+            limit_keys=("tools", "disallowedTools", "permissionMode", "hooks", "maxTurns"),
         ),
     )
 

@@ -183,9 +183,19 @@ class Copilot(Client):
             always={"applyTo": "**"},
             sends_keys=True,
         ),
-        skills=forms.SkillFolders(hides_on_request=True),
+        # Copilot CLI 1.0 does not load a skill with a longer description.
+        skills=forms.SkillFolders(
+            hides_on_request=True, longest_description=1024, spare_path=".github/skills/{}/SKILL.md"
+        ),
         # The CLI reads no prompt files, and VS Code none of Claude's commands. Both run a skill.
-        commands=forms.CommandFiles(".github/skills/{}/SKILL.md", ("name", "description")),
+        commands=forms.CommandFiles(
+            ".github/skills/{}/SKILL.md",
+            ("name", "description"),
+            longest_description=1024,
+            limit_keys=("tools", "agent", "mode"),  # of a prompt file; a skill has none of them
+            free_values=("agent",),
+            enforces_limits=False,
+        ),
         subagents=forms.SubagentFiles(
             ".github/agents/{}.agent.md",
             ("name", "description"),

@@ -185,6 +185,8 @@ class OpenCode(Client):
             first_argument=1,
             listing=(),
             shell="!`%s`",
+            limit_keys=("agent",),
+            free_values=("build",),
         ),
         subagents=forms.SubagentFiles(
             ".opencode/agents/{}.md",

@@ -11,8 +11,8 @@ from workspace import json_text
 from workspace.errors import ContentError
 
 _OUR_BLOCK = re.compile(
-    r"^<!-- (harness-agents-managed(?::\S+)?):start -->.*?^<!-- \1:end -->",
-    re.MULTILINE | re.DOTALL,
+    r"(?<![^\r\n])<!-- (harness-agents-managed(?::\S+)?):start -->.*?[\r\n]<!-- \1:end -->",
+    re.DOTALL,
 )
 _STRAY_MARKER = re.compile(r"<!-- harness-agents-managed:\S+ -->")
 

@@ -23,6 +23,14 @@ class Files:
     # Which of `name` and `description` the model is told at the start, and what that depends on.
     listing: tuple[str, ...] = ("name", "description")
     caveat: str = ""
+    limit_keys: tuple[str, ...] = ()  # the keys that restrict what an item may do, or who runs it
+    free_values: tuple[str, ...] = ()  # the values with which such a key restricts nothing
+    longest_description: int | None = None  # in characters; it drops an item with a longer one
+
+    def limits(self, keys: Mapping[str, Any]) -> list[str]:
+        """Those of an item's keys that restrict it."""
+        free = (None, False, *self.free_values)
+        return [key for key in self.limit_keys if keys.get(key) not in free]
 
     def name_of(self, name: str) -> str:
         """What the client calls the item."""
@@ -76,6 +84,7 @@ class SkillFolders(Files):
     path: str = f"{SOURCE_FOLDER}/skills/{{}}/{SKILL_FILE}"
     hides_on_request: bool = False  # it honours `disable-model-invocation`
     policy_file: str | None = None  # or wants that said in this file of the skill
+    spare_path: str | None = None  # where it takes a skill that it would drop from the source
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -86,6 +95,7 @@ class CommandFiles(Files):
     first_argument: int | None = None  # the number after `$` that stands for the first word
     shell: str | None = None  # puts in a command's output; `%s` is the command
     own_markup: tuple[str, ...] = ()  # what else it acts on, where the source means plain text
+    enforces_limits: bool = True  # false where they count only in another of its forms
 
     def name_of(self, name: str) -> str:
         return as_skill_name(name) if self.path.endswith(SKILL_FILE) else name
@@ -94,7 +104,6 @@ class CommandFiles(Files):
 @dataclass(eq=False, repr=False, kw_only=True)
 class SubagentFiles(Files):
     readonly: Mapping[str, Any]  # the keys that keep a subagent from changing anything
-    limit_keys: tuple[str, ...]  # all keys that restrict one
     enforces_limits: bool = True
 
 

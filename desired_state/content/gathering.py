@@ -9,16 +9,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from desired_state.content import front_matter, globs, rendering
+from desired_state.content import globs, rendering
 from desired_state.content.forms import CommandFiles, Files, RuleFiles, SubagentFiles
 from desired_state.content.model import MAX_TEXT_BYTES, SKILL_FILE, SOURCE_FOLDER, Item, ItemKind
 from desired_state.content.source import parse_item, parse_skill
 from resources.editors.toml import lines as toml
 from resources.model import Content
-from workspace import files
+from workspace import files, front_matter
 from workspace.errors import ContentError
+from workspace.text import with_lf
 
-_HEADER = re.compile(r"\s*?^---[ \t]*\n(.*?)^---[ \t]*$", re.MULTILINE | re.DOTALL)
 _YAML_COMMENT = re.compile(r"(?:^|\s)#[ \t]*(.*\S)", re.MULTILINE)
 _TOML_COMMENT = re.compile(
     r'"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:[^"\\]|\\.)*"|\'[^\']*\'|#[ \t]*([^\r\n]*)',
@@ -168,11 +168,10 @@ def from_file(kind: ItemKind, name: str, client: str, form: Files, data: bytes) 
 
 def _markdown(text: str) -> tuple[dict[str, Any], str, list[str]]:
     document = front_matter.parse(text)
-    header = _HEADER.match(text.replace("\r\n", "\n"))
     values = "\n".join(_texts_in(document.keys))
     comments = [
         comment
-        for comment in _YAML_COMMENT.findall(header[1] if header else "")
+        for comment in _YAML_COMMENT.findall(document.header)
         if comment.strip("\"'").partition("\\")[0] not in values
         and not rendering.is_notice(comment)
     ]
@@ -197,7 +196,7 @@ def _toml(text: str, body_key: str) -> tuple[dict[str, Any], str, list[str]]:
 
 
 def _trimmed(body: str) -> str:
-    body = re.sub(r"\A(?:[ \t]*\n)+", "", body.replace("\r\n", "\n").rstrip())
+    body = re.sub(r"\A(?:[ \t]*\n)+", "", with_lf(body).rstrip())
     return body and f"{body}\n"
 
 

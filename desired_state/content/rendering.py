@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from desired_state.content import front_matter, globs
+from desired_state.content import globs
 from desired_state.content.forms import CommandFiles, Files, RuleFiles, SubagentFiles
 from desired_state.content.model import SKILL_FILE, Item
 from resources.editors.toml.style import string_item
 from resources.model import Content
+from workspace import front_matter
 
 Lose = Callable[[str], None]  # takes a clause that follows "in CLIENT,"
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, get_args
 
-from desired_state.content import front_matter, globs
-from desired_state.content.front_matter import Document
+from desired_state.content import globs
 from desired_state.content.model import OWN_NAME, SKILL_FILE, Item, ItemKind, as_skill_name, finding
 from resources.model import Content
-from workspace import files
+from workspace import files, front_matter
 from workspace.conditions import Condition
 from workspace.config.model import ClientName
 from workspace.errors import ContentError, FileError, MergeConflictError
+from workspace.front_matter import FrontMatter
 
 CLIENT_NAMES: tuple[str, ...] = get_args(ClientName)
 
@@ -61,7 +61,7 @@ def parse_skill(name: str, path: str, skill_files: Mapping[str, Content]) -> Ite
     return item._replace(skill_keys=keys, files=skill_files, warnings=tuple(faults))
 
 
-def _document(data: bytes) -> Document:
+def _document(data: bytes) -> FrontMatter:
     text = files.decode(data)
     if "\n>>>>>>> " in text and (line := _conflict_line(text)):
         raise MergeConflictError(line)
@@ -85,7 +85,7 @@ def _check_name(kind: ItemKind, name: str) -> None:
         raise ContentError(f"rename it: `{OWN_NAME}` is the name of harness's own command")
 
 
-def _common_part(kind: ItemKind, name: str, path: str, document: Document) -> Item:
+def _common_part(kind: ItemKind, name: str, path: str, document: FrontMatter) -> Item:
     description = document.keys.get("description") or ""
     if not isinstance(description, str):
         raise _bad(document, "description", "must be text; put it in quotes")
@@ -107,11 +107,11 @@ def _common_part(kind: ItemKind, name: str, path: str, document: Document) -> It
     )
 
 
-def _bad(document: Document, key: str, cause: str) -> ContentError:
+def _bad(document: FrontMatter, key: str, cause: str) -> ContentError:
     return ContentError(f"`{key}` {cause}", document.lines[key])
 
 
-def _texts(document: Document, key: str) -> list[str]:
+def _texts(document: FrontMatter, key: str) -> list[str]:
     """A list, or one line with commas."""
     value = document.keys.get(key)
     parts = [] if value is None else value if isinstance(value, list) else [value]
@@ -120,14 +120,14 @@ def _texts(document: Document, key: str) -> list[str]:
     return list(dict.fromkeys(text for part in parts for text in globs.split(part)))
 
 
-def _switch(document: Document, key: str) -> bool | None:
+def _switch(document: FrontMatter, key: str) -> bool | None:
     value = document.keys.get(key)
     if not isinstance(value, bool | None):
         raise _bad(document, key, "must be true or false")
     return value
 
 
-def _clients(document: Document) -> tuple[str, ...] | None:
+def _clients(document: FrontMatter) -> tuple[str, ...] | None:
     if document.keys.get("clients") is None:
         return None
     names = _texts(document, "clients")
@@ -137,7 +137,7 @@ def _clients(document: Document) -> tuple[str, ...] | None:
     return tuple(names)
 
 
-def _as_variant(item: Item, document: Document) -> Item:
+def _as_variant(item: Item, document: FrontMatter) -> Item:
     name = document.keys["replaces"]
     if not isinstance(name, str) or not _NAMES[item.kind][0].fullmatch(name) or name == OWN_NAME:
         raise _bad(document, "replaces", f"must be the name of another {item.kind}")
@@ -150,7 +150,7 @@ def _first_line(body: str) -> str:
     return " ".join(body.partition("\n")[0].lstrip("# ").split())[:100] or "(no description)"
 
 
-def _with_scope(rule: Item, document: Document) -> Item:
+def _with_scope(rule: Item, document: FrontMatter) -> Item:
     paths = list(dict.fromkeys(glob for key in _GLOB_KEYS for glob in _texts(document, key)))
     try:
         globs.without_braces(paths)
@@ -168,7 +168,7 @@ def _with_scope(rule: Item, document: Document) -> Item:
     return rule if always or _EVERY_FILE & {*paths} else rule._replace(paths=tuple(paths))
 
 
-def _unused_keys(item: Item, document: Document) -> Iterator[Condition]:
+def _unused_keys(item: Item, document: FrontMatter) -> Iterator[Condition]:
     known = (*_COMMON_KEYS, *_OWN_KEYS[item.kind])
     for key, line in document.lines.items():
         if key not in known:
@@ -181,7 +181,7 @@ def _unused_keys(item: Item, document: Document) -> Iterator[Condition]:
         yield finding("unused_key", item.path, sentence, line=document.lines["name"])
 
 
-def _skill_faults(skill: Item, document: Document, data: bytes) -> Iterator[Condition]:
+def _skill_faults(skill: Item, document: FrontMatter, data: bytes) -> Iterator[Condition]:
     """Most clients read a skill where it lies, so harness cannot mend it on the way."""
     faults: list[tuple[str, int | None]] = []
     if not data.startswith(b"---") and document.keys:

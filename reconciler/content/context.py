@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from desired_state.clients.model import Client
 from desired_state.clients.registry import CLIENTS
-from desired_state.content import front_matter, globs
+from desired_state.content import globs
 from desired_state.content.forms import Files, RuleFiles, RulesInSetting, RulesListed
 from desired_state.content.model import SKILL_FILE, SOURCE_FOLDER, ItemKind, as_skill_name
 from reconciler.repo_files import reader
@@ -18,6 +18,7 @@ from resources.kinds.file import CONTENT
 from resources.kinds.registry import KINDS
 from resources.model import Content, Key
 from workflow.metrics import estimate_tokens
+from workspace import front_matter
 from workspace.errors import ContentError
 from workspace.repo import Repo
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from desired_state import legacy
-from reconciler.content import generators  # noqa: F401 (it registers its check)
+from reconciler.health import generators  # noqa: F401 (it registers its check)
 from reconciler.health.client_reports import user_binding_conditions
 from reconciler.health.drift import drift_conditions
 from reconciler.health.survey import Survey

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from desired_state.clients.registry import HOSTS
 from reconciler.health import checks, client_instructions, client_reports, hooks  # noqa: F401
 from reconciler.health.clients import ClientState
-from reconciler.health.runtime import RuntimeStatus
 from reconciler.health.survey import take_survey
+from reconciler.managed_runtime import RuntimeStatus
 from reconciler.plan import Plan
 from workflow.checks.registry import check_workflow
 from workflow.views.summary import Summary, summarize

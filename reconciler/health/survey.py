@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from reconciler.health.clients import ClientState, read_client_states
-from reconciler.health.runtime import RuntimeStatus, read_runtime_status
+from reconciler.managed_runtime import RuntimeStatus, read_runtime_status
 from reconciler.modes.repo import plan_repo
 from reconciler.plan import Plan
 from reconciler.planner import Observation

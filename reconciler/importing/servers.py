@@ -14,8 +14,7 @@ from reconciler.content.entries import real_path
 from reconciler.importing.credentials import fields_with_secrets
 from reconciler.importing.originals import left_in_place
 from reconciler.inventory import Inventory, Record
-from reconciler.modes.repo import binding_path
-from reconciler.repo_files import reader
+from reconciler.repo_files import binding_path, reader
 from resources.model import Address, Fields, digest
 from workspace import git, json_text
 from workspace.conditions import Condition

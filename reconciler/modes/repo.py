@@ -18,7 +18,7 @@ from reconciler.modes import state
 from reconciler.observe import LastApplied, observe, read_inventory
 from reconciler.plan import Plan
 from reconciler.planner import Observation, Options, make_plan
-from reconciler.repo_files import look_at
+from reconciler.repo_files import binding_path, look_at
 from reconciler.request import Request
 from reconciler.site import RepoSite
 from resources.editors import jsonc
@@ -74,13 +74,6 @@ def plan_repo(
         bound = {host: binding_path(repo, host, last.inventory) for host in _hosts(config)}
         plan = plan._replace(warnings=[*plan.warnings, *form_warnings(seen, bound)])
     return content.checked(plan, seen, is_source) if content else plan, seen
-
-
-def binding_path(repo: Repo, host: Host, inventory: Inventory) -> str:
-    """The config that the repo has, or had in a checkout that git does not ignore it in."""
-    existing = [path for path in host.repo_files if files.exists(repo.root / path)]
-    recorded = [record.path for record in inventory.resources if record.path in host.repo_files]
-    return (existing or recorded or [host.new_repo_file])[-1]
 
 
 def is_from_node_tool(repo: Repo) -> bool:

@@ -20,8 +20,8 @@ from desired_state.user import (
 )
 from reconciler.bound_entries import read_entry, repo_path_argument
 from reconciler.entry_checks import form_warnings
-from reconciler.health.runtime import source_of
 from reconciler.inventory import Inventory
+from reconciler.managed_runtime import source_of
 from reconciler.observe import observe, read_inventory
 from reconciler.plan import Plan
 from reconciler.planner import Observation, Options, make_plan

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from desired_state.content import front_matter
 from desired_state.content.model import SKILL_FILE, ItemKind
 from reconciler.presets.pins import PIN_FILE, without_crlf
 from resources.model import Content
-from workspace import files, json_text
+from workspace import files, front_matter, json_text
 from workspace.config.presets import DEFAULTS_FILE, WHOLE_ENTRIES
 from workspace.errors import ContentError
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from resources.editors.fences import fenced_code
 from resources.editors.splicing import back_over_line_end, line_end_near
 from workspace.errors import ContentError
+from workspace.text import with_lf
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CODE_INDENT = re.compile(r" {0,3}\t| {4}")
 
 
@@ -25,21 +26,23 @@ def read(text: str, markers: Markers) -> str | None:
     """The text between the marker lines, with LF line ends, or None where there is no block."""
     lines = _LINE.findall(text)
     span = _find(lines, markers)
-    return None if span is None else "".join(lines[span[0] + 1 : span[1]]).replace("\r\n", "\n")
+    return None if span is None else with_lf("".join(lines[span[0] + 1 : span[1]]))
 
 
 def put(text: str, markers: Markers, body: str) -> str:
     """Replace the body in place, or append the block after a blank line."""
-    body = body.replace("\r\n", "\n")
+    body = with_lf(body)
     if read(text, markers) == body:
         return text
     lines = _LINE.findall(text)
-    if span := _find(lines, markers):
+    span = _find(lines, markers)
+    if span:
         first, last = span
-        written = body.replace("\n", line_end_near(lines[first], 0))
+        written = body.replace("\n", _line_end(lines[first]))
         edited = "".join([*lines[: first + 1], written, *lines[last:]])
     else:
-        if markers.markdown and (unclosed := fenced_code(lines).unclosed) is not None:
+        unclosed = fenced_code(lines).unclosed if markers.markdown else None
+        if unclosed is not None:
             raise ContentError("has a code fence that is never closed; close it", unclosed + 1)
         edited = text + _appendix(text, f"{markers.start}\n{body}{markers.end}")
     if not _reads_back(edited, markers, body):
@@ -59,20 +62,29 @@ def remove(text: str, markers: Markers) -> str:
     elif not above and below and _is_empty(below[0]):
         below.pop(0)
     rest = "".join(above + below)
-    return rest if lines[span[1]].endswith("\n") else rest[: back_over_line_end(rest, len(rest))]
+    ends_its_line = lines[span[1]].endswith(("\n", "\r"))
+    return rest if ends_its_line else rest[: back_over_line_end(rest, len(rest))]
 
 
 def _is_empty(line: str) -> bool:
-    return line in ("\n", "\r\n")
+    return line in ("\n", "\r\n", "\r")
 
 
 def _appendix(text: str, block: str) -> str:
     """Text without a final line end still has none, which tells `remove` what to give back."""
     if not text:
         return block + "\n"
-    appendix = f"\n{block}\n" if text.endswith("\n") else f"\n\n{block}"
-    line_end = "\r\n" if text.endswith("\r") else line_end_near(text, len(text))
+    line_end = _line_end(text)
+    appendix = f"\n{block}\n" if text.endswith(line_end[-1]) else f"\n\n{block}"
     return appendix.replace("\n", line_end)
+
+
+def _line_end(text: str) -> str:
+    """The one for lines that follow `text`."""
+    if "\r" in text and "\n" not in text:
+        return "\r"
+    # After a stray CR, an LF would join it into one line end.
+    return "\r\n" if text.endswith("\r") else line_end_near(text, len(text))
 
 
 def _reads_back(text: str, markers: Markers, body: str) -> bool:

@@ -5,9 +5,10 @@ import random
 import pytest
 import yaml
 
-from desired_state.content import front_matter, globs
+from desired_state.content import globs
 from desired_state.content.model import ItemKind
 from desired_state.content.source import clashes, combined, parse_item
+from workspace import front_matter
 from workspace.errors import ContentError
 
 

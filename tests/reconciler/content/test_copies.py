@@ -5,10 +5,10 @@ import tomllib
 
 import pytest
 
-from desired_state.content import front_matter
 from tests.reconciler.content.team import PNG, SOURCE, add_source, configure
 from tests.reconciler.scenes import actions, alerts, cli, data, edit, parsed, pending, peoples_files
 from tests.support import snapshot, write
+from workspace import front_matter
 
 
 def set_up(root, contents=None, *arguments, **scaffold):

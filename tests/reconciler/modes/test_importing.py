@@ -4,12 +4,12 @@ import os
 
 import pytest
 
-from desired_state.content import front_matter
 from reconciler.apply import StalePlanError
 from reconciler.reconcile import converge, execute, prepare
 from reconciler.request import Request
 from tests.reconciler.content.team import PNG
 from tests.support import commit_all, git, harness, harness_json, read_json, snapshot, write
+from workspace import front_matter
 from workspace.repo import Repo
 
 TOKEN = "ghp_" + "a1B2c3" * 6

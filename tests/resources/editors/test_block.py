@@ -17,6 +17,8 @@ BLOCK = f"{START}\nours\n{END}"
         ("", f"{BLOCK}\n"),
         ("# Team\nRun lint first.", f"# Team\nRun lint first.\n\n{BLOCK}"),
         ("a\n", f"a\n\n{BLOCK}\n"),
+        ("a\rb\r", f"a\rb\r\r{START}\rours\r{END}\r"),
+        ("a\rb", f"a\rb\r\r{START}\rours\r{END}"),
         ("a\n\n", f"a\n\n\n{BLOCK}\n"),
         ("a\r\n", f"a\r\n\r\n{START}\r\nours\r\n{END}\r\n"),
         (f"```\n{BLOCK}\n```\n", f"```\n{BLOCK}\n```\n\n{BLOCK}\n"),
@@ -27,6 +29,12 @@ def test_a_block_is_appended_and_comes_out_again(before, after):
     assert block.read(before, MARKERS) is None
     assert block.put(before, MARKERS, "ours\n") == after
     assert block.remove(after, MARKERS) == before
+
+
+def test_a_block_is_found_after_the_file_was_saved_with_cr_line_ends():
+    text = f"a\n\n{BLOCK}\n".replace("\n", "\r")
+    assert block.put(text, MARKERS, "new\n") == text.replace("ours", "new")
+    assert block.remove(text, MARKERS) == "a\r"
 
 
 def test_a_body_is_replaced_where_it_stands():

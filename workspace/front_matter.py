@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from workspace.errors import ContentError
+from workspace.text import with_lf
 
 MAX_CHARACTERS = 16 * 1024
 MAX_NESTING = 10
@@ -21,34 +22,62 @@ _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class Document(NamedTuple):
+class Parts(NamedTuple):
+    """A text cut at its front matter, with LF line ends."""
+
+    header: str  # the YAML between the two `---` lines
+    body: str
+    first_line: int  # of the header
+
+
+class FrontMatter(NamedTuple):
     keys: dict[str, Any]
     body: str  # with LF line ends
     lines: Mapping[str, int]  # on which each top-level key stands
     sloppy_line: int | None = None  # the first that strict YAML refuses
     single_quotes: bool = False  # it has them where double ones would do
+    header: str = ""  # the YAML as written
 
 
-def parse(text: str) -> Document:
-    """Raises `ContentError`, with the line. Text without front matter is all body."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+def split(text: str) -> Parts | None:
+    """None where there is no front matter. Raises `ContentError` where it never ends."""
+    text = with_lf(text)
     opening = _OPENING.match(text)
     if not opening:
-        return Document({}, text, {})
+        return None
     first_line = opening[0].count("\n") + 1
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise ContentError("the front matter never ends; close it with a line ---", first_line - 1)
-    header = text[opening.end() : closing.start()]
+    return Parts(text[opening.end() : closing.start()], text[closing.end() :], first_line)
+
+
+def parse(text: str) -> FrontMatter:
+    """Raises `ContentError`, with the line. Text without front matter is all body."""
+    parts = split(text)
+    if parts is None:
+        return FrontMatter({}, with_lf(text), {})
+    header, body, first_line = parts
     if len(header) > MAX_CHARACTERS:
         cause = f"the front matter is longer than the limit of {MAX_CHARACTERS:,} characters"
         raise ContentError(cause, first_line)
     document = _load_leniently(header.split("\n"), first_line)
     single_quotes = bool(_SINGLE_QUOTED.search(header))
-    return document._replace(body=text[closing.end() :], single_quotes=single_quotes)
+    return document._replace(body=body, single_quotes=single_quotes, header=header)
 
 
-def _load_leniently(lines: list[str], first_line: int) -> Document:
+def said_in(header: str) -> list[object]:
+    """Its values, whatever their quotes, and its comments. Where it is not YAML: its lines."""
+    # This also finds a `#` within quotes, so those do not count here either.
+    comments = [re.sub("[\"']", "", found) for found in re.findall(r"(?<!\S)#.*", header)]
+    try:
+        events = yaml.parse(header, Loader=yaml.BaseLoader)
+        return [*([type(each).__name__, getattr(each, "value", "")] for each in events), *comments]
+    except yaml.YAMLError:
+        return [line for line in header.splitlines() if line.strip()]
+
+
+def _load_leniently(lines: list[str], first_line: int) -> FrontMatter:
     """Clients take `globs: *.ts` and `description: Use for: x`, so such a value gets its quotes."""
     repaired: list[int] = []
     while True:
@@ -87,12 +116,12 @@ def _with_quotes(line: re.Match[str]) -> str:
     return line[1] + json.dumps(line[2].rstrip(), ensure_ascii=False)
 
 
-def _load(header: str, first_line: int) -> Document:
+def _load(header: str, first_line: int) -> FrontMatter:
     _check_shape(header, first_line)
     loader = _Loader(header)
     root = loader.get_single_node()
     if root is None:
-        return Document({}, "", {})
+        return FrontMatter({}, "", {})
     if not isinstance(root, yaml.MappingNode):
         raise ContentError("the front matter must be lines of `key: value`", first_line)
     for key in _repeated_keys(root):
@@ -103,7 +132,7 @@ def _load(header: str, first_line: int) -> Document:
         if is_plain and key.value in ("name", "description"):
             value.tag = key.tag  # `description: 2024` and `name: no` are text.
     keys = loader.construct_document(root)
-    return Document(
+    return FrontMatter(
         keys, "", {key.value: first_line + key.start_mark.line for key, _ in root.value}
     )
 
