@@ -9,9 +9,9 @@ from typing import NamedTuple
 from mcp_server.opening import Opening
 from mcp_server.reply_cache import open_cache
 from mcp_server.signals import on_signal
+from workspace import roots
 
 _FLAGS = ("--repo-path", "--config", "--client")
-_CONFIG_NAME = "harness.config.json"
 
 
 class Place(NamedTuple):
@@ -66,7 +66,7 @@ def locate(repo_path: str | None, config_path: str | None) -> Place | None:
         repo_path, config_path = _variable("REPO_PATH"), _variable("CONFIG")
     if repo_path is None and config_path is None:
         return _enclosing()
-    config = os.path.abspath(config_path or os.path.join(repo_path or "", _CONFIG_NAME))
+    config = os.path.abspath(config_path or os.path.join(repo_path or "", roots.CONFIG_NAME))
     root = os.path.realpath(repo_path or os.path.dirname(config))
     is_there = os.path.isdir(root) and (config_path is None or os.path.isfile(config))
     return Place(root, config) if is_there else None
@@ -77,11 +77,5 @@ def _variable(name: str) -> str | None:
 
 
 def _enclosing() -> Place | None:
-    folder = os.path.realpath(".") if os.path.exists("./.") else ""
-    while folder:
-        config = os.path.join(folder, _CONFIG_NAME)
-        if os.path.exists(config) or os.path.exists(os.path.join(folder, ".git")):
-            return Place(folder, config)
-        parent = os.path.dirname(folder)
-        folder = "" if parent == folder else parent
-    return None
+    root = roots.enclosing(os.path.realpath(".")) if os.path.exists("./.") else None
+    return Place(root, os.path.join(root, roots.CONFIG_NAME)) if root else None

@@ -11,6 +11,8 @@ import os
 import sys
 from typing import Any
 
+from workspace import stamps
+
 _MAX_BYTES = 1024 * 1024
 _MAX_REPLIES = 40
 _MAX_FILES = 50
@@ -23,7 +25,7 @@ class ReplyCache:
         self._root, self._config_path = root, config_path
         self._settings = _settings(root, config_path)
         # The stamp holds this file's inode, so a cache from another machine has another name.
-        name = _digest(repr((sys.prefix, __file__, _stamp(__file__), self._settings)).encode())
+        name = _digest(repr((sys.prefix, __file__, stamps.read(__file__), self._settings)).encode())
         self._path = os.path.join(folder, name)
         self._modules, self._results = _load(self._path)
 
@@ -77,7 +79,7 @@ def _load(path: str) -> tuple[dict[str, Any], dict[str, Any]]:
         digest, _, body = (_read(path) or b"").partition(b"\n")
         if digest == _digest(body).encode():
             stored = json.loads(body)
-            if all(_stamp(module) == stamp for module, stamp in stored["modules"].items()):
+            if all(stamps.read(module) == stamp for module, stamp in stored["modules"].items()):
                 return dict(stored["modules"]), dict(stored["results"])
     return {}, {}
 
@@ -91,21 +93,13 @@ def _read(path: str) -> bytes | None:
         return file.read()
 
 
-def _module_stamps() -> dict[str, list[int] | None]:
-    stamps = {}
+def _module_stamps() -> dict[str, stamps.Stamp | None]:
+    found = {}
     for name, module in list(sys.modules.items()):
         path, package = vars(module).get("__file__") or "", name.partition(".")[0]
         if name in _LIBRARIES or path.startswith(os.path.join(_CODE, package, "")):
-            stamps[path] = _stamp(path)
-    return stamps
-
-
-def _stamp(path: str) -> list[int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return [status.st_mtime_ns, status.st_size, status.st_ino]
+            found[path] = stamps.read(path)
+    return found
 
 
 def _digest(data: bytes) -> str:

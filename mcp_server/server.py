@@ -21,6 +21,7 @@ from mcp_server.session import Session
 from mcp_server.tool import Call, Unanswered
 from mcp_server.tools import tool_named
 from mcp_server.workers import Workers, lane_of
+from workspace import watcher
 from workspace.errors import HarnessError
 from workspace.version import VERSION
 
@@ -33,6 +34,7 @@ _POLL_SECONDS = 0.02
 
 class HarnessServer:
     def __init__(self, session: Session) -> None:
+        watcher.turn_on()
         self._session = session
         self._workers = Workers()
         self._questions = elicitation.OpenQuestions()

@@ -4,76 +4,77 @@ Every read through `workspace.files` calls `depends_on`, so a `Fresh` value lear
 """
 
 import os
+import threading
 import time
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import islice
+from functools import cached_property
 from typing import Generic, TypeVar
 
-T = TypeVar("T")
-Stamp = tuple[int, int, int, int] | None
+from workspace import stamps, watcher
+from workspace.stamps import Stamp
 
-# File times move in ticks. Like git, distrust a stamp so young that a second edit could share it.
-_CLOCK_TICK_NS = 20_000_000
-BATCH = 16  # of the seldom edited inputs, for each `get()`
+T = TypeVar("T")
 
 
 class _Inputs:
     def __init__(self) -> None:
-        self.stamps: dict[str, Stamp] = {}
+        self.stamps: dict[str, Stamp | None] = {}
         # By folder: its stamp when they were last seen absent, and the absent paths in it. A file
         # cannot appear without changing its folder, so one `stat` vouches for them all.
-        self.gaps: dict[str, tuple[Stamp, set[str]]] = {}
-        self.seldom_edited: set[str] = set()
-        self._in_turn: deque[tuple[str, Stamp]] = deque()
-
-    def set_aside_seldom_edited(self) -> None:
-        known = sorted(self.seldom_edited & self.stamps.keys())
-        self._in_turn = deque((path, self.stamps.pop(path)) for path in known)
-
-    def all_stamps(self) -> list[tuple[str, Stamp]]:
-        return [*self.stamps.items(), *self._in_turn]
+        self.gaps: dict[str, tuple[Stamp | None, set[str]]] = {}
+        self._checking = threading.Lock()
+        self._have_changed = False
 
     def add_gaps(self, folder: str, paths: Iterable[str]) -> None:
         self.gaps.setdefault(folder, (None, set()))[1].update(paths)
 
     def are_unchanged(self) -> bool:
-        if list(map(_stamp, self.stamps)) != list(self.stamps.values()):
-            return False
-        if any(_stamp(path) != stamp for path, stamp in list(islice(self._in_turn, BATCH))):
-            return False
-        self._in_turn.rotate(-BATCH)
+        with self._checking:  # A watch tells of a change only once, so that is remembered here.
+            if not self._have_changed:
+                differ = (stamps.read(path) != self.stamps[path] for path in self._suspects())
+                self._have_changed = any(differ) or self._is_a_gap_filled()
+            return not self._have_changed
+
+    @cached_property
+    def _folders(self) -> list[tuple[str, watcher.Watch | None, list[str]]]:
+        """Each folder with the inputs in it, and with a watch where they are many."""
+        by_folder = defaultdict(list)
+        for path in self.stamps:
+            by_folder[os.path.dirname(path)].append(path)
+        return [
+            (folder, watcher.Watch(folder) if _are_many_files(paths) else None, paths)
+            for folder, paths in by_folder.items()
+        ]
+
+    def _suspects(self) -> Iterator[str]:
+        for folder, watch, paths in self._folders:
+            written = watch.take() if watch else None
+            if written is None:
+                yield from paths
+            else:
+                yield from self.stamps.keys() & {os.path.join(folder, name) for name in written}
+
+    def _is_a_gap_filled(self) -> bool:
         for folder, (before, absent) in self.gaps.items():
-            now = _stamp(folder)
+            now = stamps.read(folder)
             if now is None or now != before:
                 # Mostly another file came or went, such as the metrics or the agent's own work.
-                settled = _settled(now)
+                settled = None if stamps.is_young(now) else now
                 if any(map(os.path.lexists, absent)):
-                    return False
+                    return True
                 self.gaps[folder] = settled, absent
-        return True
+        return False
+
+
+def _are_many_files(paths: list[str]) -> bool:
+    """A watch does not tell of what happens inside a subfolder."""
+    return len(paths) >= watcher.MANY and not any(map(os.path.isdir, paths))
 
 
 _inputs: ContextVar[_Inputs | None] = ContextVar("inputs", default=None)
-
-
-def _stamp(path: str) -> Stamp:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
-
-
-def _is_young(stamp: Stamp, now: int) -> bool:
-    return stamp is not None and any(abs(now - moment) < _CLOCK_TICK_NS for moment in stamp[:2])
-
-
-def _settled(stamp: Stamp) -> Stamp:
-    """None for a folder's stamp that cannot vouch for it yet."""
-    return None if _is_young(stamp, time.time_ns()) else stamp
 
 
 def depends_on(path: str | os.PathLike[str]) -> None:
@@ -81,7 +82,7 @@ def depends_on(path: str | os.PathLike[str]) -> None:
     inputs, name = _inputs.get(), os.fspath(path)
     if inputs is None or name in inputs.stamps:
         return
-    stamp, folder = _stamp(name), os.path.dirname(name)
+    stamp, folder = stamps.read(name), os.path.dirname(name)
     if stamp is not None or folder == name or os.path.islink(name):
         inputs.stamps[name] = stamp
         return
@@ -90,18 +91,8 @@ def depends_on(path: str | os.PathLike[str]) -> None:
     inputs.add_gaps(folder, [name])
 
 
-def seldom_edited(path: str | os.PathLike[str]) -> None:
-    """Say of an input that it is one of many which are done with, such as a closed feature.
-
-    Its folder shows when it is replaced or removed. An edit in place may be seen late.
-    """
-    if (inputs := _inputs.get()) is not None:
-        depends_on(os.path.dirname(path))
-        inputs.seldom_edited.add(os.fspath(path))
-
-
 @contextmanager
-def tracing() -> Iterator[dict[str, Stamp]]:
+def tracing() -> Iterator[dict[str, Stamp | None]]:
     """Afterwards it holds the stamp of each input of the block, for another process to check."""
     inputs = _Inputs()
     token = _inputs.set(inputs)
@@ -114,13 +105,10 @@ def tracing() -> Iterator[dict[str, Stamp]]:
 
 
 class Fresh(Generic[T]):
-    """`get()` costs one `stat` for each input until one of them changes. Values are shared.
+    """`get()` costs at most one `stat` for each input until one changes. Values are shared."""
 
-    With `in_batches`, it checks the `seldom_edited` inputs in turn, a few at a time.
-    """
-
-    def __init__(self, compute: Callable[[], T], *, in_batches: bool = False) -> None:
-        self._compute, self._in_batches = compute, in_batches
+    def __init__(self, compute: Callable[[], T]) -> None:
+        self._compute = compute
         self._kept: tuple[T, _Inputs] | None = None
 
     def get(self) -> T:
@@ -139,9 +127,7 @@ class Fresh(Generic[T]):
         finally:
             _inputs.reset(token)
             _hand_up(inputs)
-        young = any(_is_young(stamp, started) for stamp in inputs.stamps.values())
-        if self._in_batches:
-            inputs.set_aside_seldom_edited()
+        young = any(stamps.is_young(stamp, started) for stamp in inputs.stamps.values())
         self._kept = None if young else (value, inputs)
         return value
 
@@ -150,7 +136,7 @@ def _hand_up(inputs: _Inputs) -> None:
     """A value computed from another one depends on that one's inputs too."""
     outer = _inputs.get()
     if outer is not None:
-        for path, stamp in inputs.all_stamps():
+        for path, stamp in inputs.stamps.items():
             outer.stamps.setdefault(path, stamp)
         for folder, (_, absent) in inputs.gaps.items():
             outer.add_gaps(folder, absent)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
-from workspace import files, git, json_text, paths, sparse, user_folders
+from workspace import files, git, json_text, paths, roots, sparse, user_folders
 from workspace.config.load import CONFIG_NAME, is_blank, load_config
 from workspace.config.model import Config
 from workspace.errors import FileError, HarnessError
@@ -126,19 +126,17 @@ def find_repo(
         return Repo(repo_path.expanduser(), config_path)
     if config_path is not None:
         return _repo_named_by(config_path, config_path.parent)
-    if root := enclosing_root(Path.cwd()):
+    root = enclosing_root(Path.cwd())
+    if root:
         return _repo_named_by(root / CONFIG_NAME, root)
-    if user_config and (path := user_config_path()).is_file():
-        return _repo_named_by(path, Path.cwd())
+    if user_config and user_config_path().is_file():
+        return _repo_named_by(user_config_path(), Path.cwd())
     return Repo(Path.cwd())
 
 
 def enclosing_root(start: Path) -> Path | None:
-    start = start.resolve()
-    for folder in (start, *start.parents):
-        if (folder / CONFIG_NAME).exists() or (folder / ".git").exists():
-            return folder
-    return None
+    root = roots.enclosing(str(start.resolve()))
+    return Path(root) if root else None
 
 
 def user_config_path() -> Path:

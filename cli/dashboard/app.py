@@ -1,6 +1,7 @@
 """The live dashboard: its frame, its keys, and following the files."""
 
 import threading
+import time
 from typing import ClassVar
 
 from textual import on, work
@@ -16,10 +17,12 @@ from cli.dashboard.pages import HealthPage, MemoryPage, WorkPage
 from cli.dashboard.pieces import printable
 from cli.dashboard.report import heading
 from cli.dashboard.snapshot import Snapshot, take_snapshot
-from cli.dashboard.watching import changes
+from workspace import watcher
 from workspace.errors import HarnessError
 from workspace.freshness import Fresh
 from workspace.repo import Repo
+
+_PAUSE, _LONGEST_PAUSE = 0.3, 3.0  # seconds between two looks at the files
 
 
 class Overview(Screen[None]):
@@ -46,6 +49,7 @@ class Overview(Screen[None]):
         self.snapshot = first
         self._repo = repo
         self._stop = threading.Event()
+        self._complaint: str | None = None
         self._reading = threading.Lock()  # so that snapshots arrive in the order of their reads
         self._memory = MemoryPage(repo)
         self._pages: dict[str, WorkPage | MemoryPage | HealthPage] = {
@@ -85,11 +89,13 @@ class Overview(Screen[None]):
     @work(thread=True)
     def _follow_files(self) -> None:
         current, shown = Fresh(lambda: take_snapshot(self._repo)), None
-        try:
-            for _ in changes(self._repo, self._stop):
-                shown = self._read(current, shown)
-        except (HarnessError, OSError, RuntimeError) as error:  # such as too many watched folders
-            self._complain(f"Live updates have stopped; press r to reload. {error}")
+        watcher.turn_on()
+        pause = 0.0
+        while not self._stop.wait(pause):
+            started = time.monotonic()
+            shown = self._read(current, shown)
+            # A repo that is slow to read is read less often.
+            pause = min(_LONGEST_PAUSE, _PAUSE + 5 * (time.monotonic() - started))
 
     @work(thread=True)
     def action_reload(self) -> None:
@@ -102,12 +108,15 @@ class Overview(Screen[None]):
             except (HarnessError, OSError) as error:
                 self._complain(f"The repo could not be read. {error}")
                 return shown
+            self._complaint = None
             if snapshot is not shown:
                 self.post_message(self.Changed(snapshot))
             return snapshot
 
     def _complain(self, message: str) -> None:
-        self.notify(printable(message), severity="error", timeout=30, markup=False)
+        if message != self._complaint:  # The next look meets the same trouble.
+            self.notify(printable(message), severity="error", timeout=30, markup=False)
+        self._complaint = message
 
     def action_page(self, name: str) -> None:
         self.query_one(ContentSwitcher).current = name

@@ -34,7 +34,7 @@ class StatusReader:
         # Claude Code rewrites its user file as it works, which seldom changes our binding there.
         clients, kept = [state for each in self._clients for state in each.get()], self._health
         if kept is None or kept[0] != clients:
-            health = Fresh(lambda: examine(self.repo, clients=clients), in_batches=True)
+            health = Fresh(lambda: examine(self.repo, clients=clients))
             kept = self._health = clients, health
         return kept[1].get()
 

@@ -4,12 +4,22 @@ import pytest
 
 from tests.workflow.project import FILES, Project
 from workflow.actions import ids
+from workspace import watcher
 
 
 def pytest_generate_tests(metafunc):
     wanted = getattr(metafunc.module, "IN_BOTH_FORMATS", False)
     if wanted and "state" in metafunc.fixturenames and not hasattr(metafunc.function, "list_only"):
         metafunc.parametrize("state", ["list", "files"])
+
+
+@pytest.fixture(params=["with notices", "without notices"])
+def watching(request, monkeypatch):
+    """As in a server, with a few files counting as many."""
+    monkeypatch.setattr(watcher, "MANY", 4)
+    monkeypatch.setattr(watcher, "_is_on", False)
+    if request.param == "with notices":
+        watcher.turn_on()
 
 
 @pytest.fixture

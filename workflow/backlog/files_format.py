@@ -17,7 +17,6 @@ from workflow.backlog.paths import Places, is_feature_file
 from workflow.backlog.sources import WORKING_TREE, Source
 from workspace import files, json_text
 from workspace.errors import ContentError, FileError
-from workspace.freshness import seldom_edited
 
 # What a list said of a feature by where it stood, in the rare case that its fields do not say it.
 FROM_LIST_KEY = "from_list"
@@ -94,10 +93,9 @@ class FilesFormat:
         if name not in self._loaded:
             path, self._loaded[name] = self._folder / name, None
             try:
-                if (data := self._source.read_bytes(path)) is not None:
-                    self._hold(name, stored := Stored.parse(data))
-                    if stored.closed:
-                        seldom_edited(path)
+                data = self._source.read_bytes(path)
+                if data is not None:
+                    self._hold(name, Stored.parse(data))
             except ContentError as error:
                 self._flaws[name] = Flaw(path, False, error.in_file(path))
         return self._loaded[name]
@@ -120,7 +118,7 @@ class FilesFormat:
     @cached_property
     def _outlines(self) -> Outlines:
         if self._quick:
-            return kept_outlines(self._places, self._outline_now)
+            return kept_outlines(self._folder, self._outline_now)
         return Outlines({name: self._outline(name) for name in self._listed})
 
     def stored(self) -> dict[str, Stored]:
@@ -205,14 +203,14 @@ class FilesFormat:
         self._write(self._file_names[id(feature)], Stored(feature, closed=False))
 
     def _write(self, name: str, stored: Stored) -> None:
-        with self._outlines.changing(self._places, {name: stored.outline}):
-            self._places.write(self._folder / name, stored.to_bytes())
+        self._places.write(self._folder / name, stored.to_bytes())
         self._hold(name, stored)
+        self._outlines.update({name: stored.outline})
         for derived in ("open", "closed"):
             vars(self).pop(derived, None)
 
     def _move(self, old: str, new: str, stored: Stored) -> None:
-        with self._outlines.changing(self._places, {old: None, new: stored.outline}):
-            files.replace(self._folder / old, self._places.inside(self._folder / new))
+        files.replace(self._folder / old, self._places.inside(self._folder / new))
         self._loaded[old] = None
         self._hold(new, stored)
+        self._outlines.update({old: None, new: stored.outline})

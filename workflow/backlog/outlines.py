@@ -1,26 +1,13 @@
-"""Which feature file holds which id, name and status, so that a change reads only a few files.
+"""Which feature file holds which id, name and status, so that a change reads only a few files."""
 
-A server keeps this between calls. Git, harness and most editors replace a file, which shows on its
-folder. An edit in place does not, so each call also looks at a batch of the files, in turn.
-"""
-
-import os
 import threading
-import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from workflow.backlog.paths import Places, is_feature_file
-from workspace import files
-
-BATCH = 128
-# File times move in ticks, so a second edit could share the stamp of a file that is this young.
-_CLOCK_TICK_NS = 20_000_000
-
-Stamp = tuple[int, int, int] | None
+from workflow.backlog.paths import is_feature_file
+from workspace import files, stamps, watcher
 
 
 class Outline(NamedTuple):
@@ -35,20 +22,22 @@ class Outlines:
     def __init__(self, by_file: Mapping[str, Outline | None]) -> None:
         self._by_file: dict[str, Outline] = {}
         self._files: defaultdict[tuple[str, object], set[str]] = defaultdict(set)
-        self._set(by_file)
+        self._lock = threading.RLock()
+        self.update(by_file)
 
-    def _set(self, changes: Mapping[str, Outline | None]) -> None:
-        for name, outline in changes.items():
-            before = self._by_file.get(name)
-            old, new = (set(zip(Outline._fields, o or (), strict=False)) for o in (before, outline))
-            for key in new - old:
-                self._files[key].add(name)
-            for key in old - new:
-                self._files[key].discard(name)
-            if outline:
-                self._by_file[name] = outline
-            elif before:
-                del self._by_file[name]
+    def update(self, changes: Mapping[str, Outline | None]) -> None:
+        """None stands for a file that is gone or does not parse."""
+        with self._lock:
+            for name, outline in changes.items():
+                old, new = _keys(self._by_file.get(name)), _keys(outline)
+                for key in new - old:
+                    self._files[key].add(name)
+                for key in old - new:
+                    self._files[key].discard(name)
+                if outline:
+                    self._by_file[name] = outline
+                else:
+                    self._by_file.pop(name, None)
 
     @property
     def open_count(self) -> int:
@@ -57,75 +46,46 @@ class Outlines:
     def where(self, field: str, value: object) -> list[str]:
         return sorted(self._files.get((field, value), ()))
 
-    @contextmanager
-    def changing(self, places: Places, changes: Mapping[str, Outline | None]) -> Iterator[None]:
-        """Around a write, under the lock. It tells other processes, whatever the clock's tick."""
-        files.make_local_folder(places.inside(places.cache))
-        places.inside(_last_change(places)).write_bytes(os.urandom(8))
-        yield
-        self._set(changes)
+
+def _keys(outline: Outline | None) -> set[tuple[str, object]]:
+    return set(zip(Outline._fields, outline or (), strict=False))
 
 
 class _Kept(Outlines):
-    def __init__(self) -> None:
+    """The outlines of one folder, which a server keeps between calls."""
+
+    def __init__(self, folder: Path) -> None:
         super().__init__({})
-        self._lock = threading.Lock()
-        self._folder_state: object = None
-        self._stamps: dict[str, Stamp] = {}
-        self._turn: deque[str] = deque()
+        self._folder, self._watch = folder, watcher.Watch(folder)
+        self._stamps: dict[str, stamps.Stamp | None] = {}
 
-    def refresh(self, places: Places, read: Callable[[str], Outline | None]) -> None:
+    def refresh(self, read: Callable[[str], Outline | None]) -> None:
         with self._lock:
-            state = _folder_state(places)
-            if state != self._folder_state or len(self._stamps) <= BATCH:
-                listed = list(filter(is_feature_file, files.list_names(places.features)))
-                self._set(dict.fromkeys(self._stamps.keys() - listed))
-                self._stamps = {name: self._stamps.get(name) for name in listed}
-                self._turn = deque(listed)
-            else:
-                listed = [name for _, name in zip(range(BATCH), self._turn, strict=False)]
-                self._turn.rotate(-BATCH)
-            for name in listed:
-                stamp = _stamp(f"{places.features}/{name}")
-                if stamp is None or stamp != self._stamps[name]:
-                    young = stamp and abs(time.time_ns() - stamp[0]) < _CLOCK_TICK_NS
-                    self._set({name: read(name)})
-                    self._stamps[name] = None if young else stamp
-            self._folder_state = state
+            written = self._watch.take() if len(self._stamps) >= watcher.MANY else None
+            if written is None:
+                written = {*self._stamps, *self._by_file, *files.list_names(self._folder)}
+            try:
+                for name in filter(is_feature_file, written):
+                    self._look_at(name, read)
+            except BaseException:
+                self._watch = watcher.Watch(self._folder)  # The old one will not tell again.
+                raise
 
-    @contextmanager
-    def changing(self, places: Places, changes: Mapping[str, Outline | None]) -> Iterator[None]:
-        with self._lock:
-            was_current = self._folder_state == _folder_state(places)
-            self._folder_state = None
-            with super().changing(places, changes):
-                yield
-            self._turn += [name for name in changes if name not in self._stamps]
-            self._stamps |= dict.fromkeys(changes)
-            self._folder_state = _folder_state(places) if was_current else None
+    def _look_at(self, name: str, read: Callable[[str], Outline | None]) -> None:
+        stamp = stamps.read(f"{self._folder}/{name}")
+        if stamp is None or stamp != self._stamps.get(name):
+            is_young = stamps.is_young(stamp)
+            self.update({name: read(name)})
+            self._stamps[name] = None if is_young else stamp
+        if stamp is None:
+            del self._stamps[name]
 
 
-_kept: defaultdict[Path, _Kept] = defaultdict(_Kept)
+_kept: dict[Path, _Kept] = {}
 
 
-def kept_outlines(places: Places, read: Callable[[str], Outline | None]) -> Outlines:
+def kept_outlines(folder: Path, read: Callable[[str], Outline | None]) -> Outlines:
     """`read` is asked only for the files that have changed since this process last looked."""
-    kept = _kept[places.features]
-    kept.refresh(places, read)
+    kept = _kept.get(folder) or _kept.setdefault(folder, _Kept(folder))
+    kept.refresh(read)
     return kept
-
-
-def _last_change(places: Places) -> Path:
-    return places.cache / "last-feature-change"
-
-
-def _folder_state(places: Places) -> object:
-    return _stamp(str(places.features)), files.read_bytes(_last_change(places))
-
-
-def _stamp(path: str) -> Stamp:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return max(status.st_ctime_ns, status.st_mtime_ns), status.st_size, status.st_ino

@@ -9,7 +9,6 @@ from workflow.loop.advice import next_action
 from workflow.loop.store import Loop, Loops
 from workspace.conditions import Condition
 from workspace.errors import FileError
-from workspace.freshness import seldom_edited
 
 
 def loops(subject: Subject) -> Iterator[Condition]:
@@ -21,8 +20,6 @@ def loops(subject: Subject) -> Iterator[Condition]:
             yield subject.broken("loop.file.valid", error)
             continue
         if loop:
-            if subject.backlog.is_closed(feature):
-                seldom_edited(loop.path)
             path = subject.backlog.repo.display(loop.path)
             for code, message, hint, mild in _faults(feature, loop):
                 yield subject.fault(code, feature, message, hint, path=path, mild=mild or None)

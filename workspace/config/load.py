@@ -13,8 +13,8 @@ from workspace.config.retired import RETIRED_KEYS
 from workspace.config.section import Section
 from workspace.config.testing import Testing
 from workspace.errors import ContentError, FileError
+from workspace.roots import CONFIG_NAME as CONFIG_NAME
 
-CONFIG_NAME = "harness.config.json"
 MAX_CONFIG_BYTES = 1024 * 1024
 
 _JSON_WORDS = {

@@ -2,15 +2,16 @@ import os
 import re
 import subprocess
 import sys
+import time
 from xml.etree import ElementTree
 
 import pytest
 
 from cli.dashboard.report import print_report
 from cli.dashboard.snapshot import take_snapshot
-from cli.dashboard.watching import watched_folders
 from tests.cli.dashboard.driving import add_waiting_spec, call, set_up
 from tests.support import HARNESS, PROJECT, environment, harness, snapshot, write
+from workspace.freshness import Fresh
 
 
 def test_without_a_terminal_it_prints_once_and_writes_nothing(root):
@@ -58,16 +59,6 @@ def test_a_long_backlog_and_odd_values_are_shown_within_bounds(root, capsys):
     assert len(printed) < 8000
 
 
-def test_only_the_folders_that_matter_are_watched(root):
-    repo = set_up(root)
-    add_waiting_spec(repo)
-    heavy = ("node_modules/a", "src/a", ".opencode/node_modules/a", ".claude/worktrees/a")
-    write(root, {f"{folder}/file": "" for folder in heavy})
-    watched = {repo.display(folder) for folder in watched_folders(repo)}
-    assert {".", ".harness/inbox", ".claude/skills/harness", "specs/retries"} <= watched
-    assert not [folder for folder in watched if re.search("node_modules|src|worktrees", folder)]
-
-
 def test_the_screenshot_script_makes_a_self_contained_picture(tmp_path):
     made = tmp_path / "dashboard.svg"
     subprocess.run([sys.executable, "-m", "scripts.screenshot", made], cwd=PROJECT, check=True)
@@ -90,4 +81,10 @@ def test_cancelled_features_priorities_and_other_forms_of_spec_are_shown(root, c
     printed = capsys.readouterr().out
     assert all(words in printed for words in ("Cancelled 1", "specified needs you", "[red]T-7"))
     assert printed.index("soon P0") < printed.index("later") and "Blocked" not in printed
-    assert root / "plans/x" in watched_folders(repo)
+    kept = Fresh(lambda: take_snapshot(repo))
+    time.sleep(0.03)  # Younger files are not trusted.
+    before = kept.get()
+    write(root, {"src/a.py": ""})
+    assert kept.get() is before
+    write(root, {"plans/x/spec.md": "- **FR-001**: It MUST work well\n"})
+    assert kept.get() is not before

@@ -1,7 +1,6 @@
 from cli.dashboard.report import print_report
 from cli.dashboard.snapshot import take_snapshot
-from cli.dashboard.watching import watched_folders
-from runner.records import Records, holding, runs_folder
+from runner.records import Records, holding
 from runner.results import FeatureRun
 from tests.cli.dashboard.driving import call, set_up
 from workspace.git import find_checkout
@@ -17,4 +16,3 @@ def test_the_run_is_shown_for_open_features_and_a_dead_runner_is_told(root, caps
     assert "Run\n  ● greet attempt 2\n\n" in capsys.readouterr().out
     print_report(take_snapshot(repo))
     assert "○ greet waiting: Its runner is gone" in capsys.readouterr().out
-    assert runs_folder(repo) in watched_folders(repo)

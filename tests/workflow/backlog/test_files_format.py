@@ -1,8 +1,8 @@
 """What is particular to the `files` format. The workflow's other tests run in both."""
 
-import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -10,7 +10,6 @@ from tests.support import snapshot
 from tests.workflow.project import FILES, Project
 from workflow.actions import ids, write_notes
 from workflow.actions.repair import apply_repairs
-from workflow.backlog import outlines
 from workflow.backlog.store import Backlog, read_backlog
 from workflow.checks.registry import check_workflow
 from workflow.progress.notes import NEXT_STEP, PLAN
@@ -118,8 +117,8 @@ def test_a_file_with_a_bom_crlf_and_unknown_fields_is_read_and_keeps_them(projec
 
 
 def test_a_change_reads_a_bounded_number_of_files(project, monkeypatch):
-    monkeypatch.setattr(outlines, "BATCH", 4)
     fill(project, 60)
+    time.sleep(0.03)  # Younger files are read again.
     project.add("first")  # reads them all
     read, read_bytes = set(), files.read_bytes
     monkeypatch.setattr(files, "read_bytes", lambda p, *a: read.add(p) or read_bytes(p, *a))
@@ -127,11 +126,7 @@ def test_a_change_reads_a_bounded_number_of_files(project, monkeypatch):
     assert 1 <= len({path for path in read if path.parent.name == "features"}) < 20
 
 
-def test_kept_outlines_follow_other_writers(project, monkeypatch):
-    monkeypatch.setattr(outlines, "BATCH", 2)
-    # As on a disk with coarse times: the folder's stamp tells nothing.
-    stamp = outlines._stamp
-    monkeypatch.setattr(outlines, "_stamp", lambda p: None if os.path.isdir(p) else stamp(p))
+def test_kept_outlines_follow_other_writers(project, watching):
     fill(project, 10)
     project.add("first")
     script = "from tests.workflow.project import *; import pathlib; "
@@ -140,11 +135,10 @@ def test_kept_outlines_follow_other_writers(project, monkeypatch):
     assert names(read_backlog(project.repo).named("theirs")) == ["theirs"]
     project.edit_backlog(8, name="by_hand")
     assert names(Backlog(project.repo).named("by_hand")) == ["by_hand"]
-    assert any(read_backlog(project.repo).named("by_hand") for _ in range(6))
+    assert names(read_backlog(project.repo).named("by_hand")) == ["by_hand"]
 
 
-def test_kept_outlines_follow_git(project, monkeypatch):
-    monkeypatch.setattr(outlines, "BATCH", 1)
+def test_kept_outlines_follow_git(project, watching):
     fill(project, 10)
     project.commit()
     project.add("dropped")
