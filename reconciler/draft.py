@@ -54,6 +54,12 @@ class Draft:
     def fills(self, folder: str) -> bool:
         return folder in self._children
 
+    def has(self, repo: Repo, path: str) -> bool:
+        """Whether there will be a file or a folder at `path`."""
+        if path in self.writes:
+            return self.writes[path].after is not None
+        return self.fills(path) or files.exists(repo.root / path)
+
     def reading(self, read: Read) -> Read:
         def drafted(path: str) -> str | None:
             if path not in self.writes:

@@ -197,6 +197,15 @@ class _SingleQuoteDumper(_Dumper):
         return "'" if style == '"' and text.isprintable() and "'" not in text else style
 
 
+def with_keys_added(text: str, keys: Mapping[str, Any]) -> str:
+    """The text with these keys at the end of its front matter. Its other lines stay as they are."""
+    parts, added = split(text), split(render(keys, ""))
+    assert added, "what `render` writes has front matter"
+    header, body = (parts.header, parts.body) if parts else ("", with_lf(text))
+    edited = f"---\n{header}{added.header}---\n{body}"
+    return edited.replace("\n", "\r\n") if "\r\n" in text else edited
+
+
 def render(
     keys: Mapping[str, Any], body: str, comment: str = "", single_quotes: bool = False
 ) -> str:

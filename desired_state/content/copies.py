@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from desired_state.content import rendering
 from desired_state.content.forms import RuleFiles, RulesImported, RulesInSetting, RulesListed
+from desired_state.content.limits import LOCK, limits_by_client
+from desired_state.content.links import AT_ROOT, Exists, relinked
 from desired_state.content.model import SOURCE_FOLDER, Item, ItemKind, finding
 from desired_state.content.placement import Place, Selected, onlookers, places
 from desired_state.graph import Graph, block, copy, file
-from resources.kinds.file import CONTENT
+from resources.kinds.file import CONTENT, as_text
 from resources.model import Address, Claim, Policy, Resource
 from workspace.conditions import Condition
 
@@ -29,7 +31,9 @@ class _Loss(NamedTuple):
     hint: str = "Change the source, or name under `clients` those that it is for."
 
 
-def content_graph(items: Sequence[Item], selected: Selected, configs: Mapping[str, str]) -> Graph:
+def content_graph(
+    items: Sequence[Item], selected: Selected, configs: Mapping[str, str], exists: Exists
+) -> Graph:
     """`configs` has, by client, the path of the config file that the repo uses."""
     resources: list[Resource] = []
     warnings: list[Condition] = []
@@ -46,11 +50,13 @@ def content_graph(items: Sequence[Item], selected: Selected, configs: Mapping[st
             if is_subagent and isinstance(form, RulesInSetting) and rules[place.owner]:
                 reminder = _RULES_ELSEWHERE.format(".".join(form.key), configs[place.owner])
                 carried = item._replace(body=item.body + reminder)
-            resources += _copies(carried, place, selected, losses)
+            resources += _copies(carried, place, selected, exists, losses)
         warnings += [*item.warnings, *_as_warnings(item, losses)]
     for client, forms in selected.items():
         if rules[client] and not isinstance(forms.rules, RuleFiles):
-            for resource in _rules_without_a_folder(rules[client], forms.rules, configs[client]):
+            for resource in _rules_without_a_folder(
+                rules[client], forms.rules, configs[client], exists
+            ):
                 resources.append(resource._replace(clients=(client,), source=_RULES_SOURCE))
     return Graph(resources, warnings=warnings)
 
@@ -66,36 +72,57 @@ def replaced_paths(items: Sequence[Item], selected: Selected) -> set[str]:
 
 
 def _copies(
-    item: Item, place: Place, selected: Selected, losses: list[_Loss]
+    item: Item, place: Place, selected: Selected, exists: Exists, losses: list[_Loss]
 ) -> Iterator[Resource]:
     code, clients = f"content.{item.kind}s", (place.owner, *place.guests)
+    form = selected[place.owner].files(item.kind)
+    assert form, "a client without a form has no place"
+
+    def lose(what: str) -> None:
+        losses.append(_Loss(place.owner, what))
+
     if item.kind is not ItemKind.SKILL:
-        form = selected[place.owner].files(item.kind)
-        assert form, "a client without a form has no place"
-
-        def lose(what: str) -> None:
-            losses.append(_Loss(place.owner, what))
-
-        text = rendering.file_text(item, form, place.owner, lose)
+        item = item._replace(body=relinked(item.body, item.path, place.path, exists))
+        text = rendering.file_text(item, form, place.owner, lose, rendering.notice(item.path))
         resource = file(place.path, text, Policy.CUSTOMISABLE, code, clients=clients)
         yield resource._replace(source=item.path)
     elif place.path != item.path:
         folder, source_folder = posixpath.dirname(place.path), posixpath.dirname(item.path)
-        carried = item.files if place.guests else rendering.skill_files(item, place.owner)
+        carried = (
+            item.files if place.guests else rendering.skill_files(item, form, place.owner, lose)
+        )
         for name, (data, executable) in carried.items():
-            path, policy = f"{folder}/{name}", Policy.CUSTOMISABLE
+            path, source = f"{folder}/{name}", f"{source_folder}/{name}"
+            if name.endswith(".md") and b"../" in data:
+                data = _relinked_in_skill(data, source, path, name, exists)
+            policy = Policy.CUSTOMISABLE
             resource = copy(path, data, policy, code, executable=executable, clients=clients)
-            yield resource._replace(source=f"{source_folder}/{name}")
+            yield resource._replace(source=source)
+
+
+def _relinked_in_skill(data: bytes, source: str, path: str, name: str, exists: Exists) -> bytes:
+    """A link to a file of any skill leads to that file's copy."""
+    old, new = (posixpath.dirname(each.removesuffix(f"/{name}")) for each in (source, path))
+
+    def copied(target: str) -> str:
+        return new + target.removeprefix(old) if f"{target}/".startswith(f"{old}/") else target
+
+    return relinked(as_text(data), source, path, exists, copied).encode(errors="surrogateescape")
 
 
 def _rules_without_a_folder(
-    rules: Sequence[Item], form: RulesInSetting | RulesListed | RulesImported, config: str
+    rules: Sequence[Item],
+    form: RulesInSetting | RulesListed | RulesImported,
+    config: str,
+    exists: Exists,
 ) -> Iterator[Resource]:
     always = [rule for rule in rules if not rule.paths and rule.body]
     pointers = "".join(rendering.pointer(rule) for rule in rules if rule.paths)
     pointers = pointers and _POINTERS + pointers
     if isinstance(form, RulesInSetting):
-        if text := _paragraphs(*(rule.body for rule in always), pointers):
+        bodies = (relinked(rule.body, rule.path, AT_ROOT, exists) for rule in always)
+        text = _paragraphs(*bodies, pointers)
+        if text:
             address = Address(config, "toml_text", form.key)
             yield Resource(address, {CONTENT: text}, Policy.CUSTOMISABLE, _RULES_CODE)
     elif isinstance(form, RulesListed):
@@ -143,21 +170,33 @@ def _losses(item: Item, found: Sequence[Place], selected: Selected) -> Iterator[
     """What follows from where the item is placed, and not from how one file is written."""
     wanted = [client for client in selected if item.is_for(client)]
     for client, path in onlookers(item, [item.path, *(place.path for place in found)], selected):
-        what = f"this {item.kind} is loaded too, from {path}"
-        yield _Loss(client, what, "No setting hides it. Add that client to `clients`.")
+        if not _keeps_limits_as_onlooker(item, selected, client):
+            what = f"this {item.kind} is loaded too, from {path}"
+            yield _Loss(client, what, "No setting hides it. Add that client to `clients`.")
     with_own_file = {
         place.owner
         for place in found
         if item.kind is not ItemKind.SKILL or not (place.guests or place.path == item.path)
     }
     for client in wanted:
-        if client not in with_own_file and (keys := item.keys_for(client)):
+        keys = item.keys_for(client)
+        if keys and client not in with_own_file:
             what = f"this {item.kind} has no file of its own, so {_listed(keys)} cannot be set"
             yield _Loss(client, what, f"Remove the keys under `{client}`.")
-    if item.kind is ItemKind.SUBAGENT:
+    if item.kind in (ItemKind.SUBAGENT, ItemKind.COMMAND):
         yield from _unshared_limits(item, wanted, selected)
     elif item.kind is ItemKind.SKILL:
         yield from _ignored_limits(item, wanted, selected)
+
+
+def _keeps_limits_as_onlooker(item: Item, selected: Selected, client: str) -> bool:
+    """Then `clients` has done its job: the client gets no copy that lacks them."""
+    forms = selected[client]
+    if not (item.readonly or limits_by_client(item, selected)):
+        return False
+    if item.kind is ItemKind.COMMAND:
+        return forms.skills.hides_on_request  # It loads another's command as a skill.
+    return any(other.keeps_readonly for other in forms.also_reads if other.kind is item.kind)
 
 
 def _listed(keys: Mapping[str, object] | Sequence[str]) -> str:
@@ -165,22 +204,17 @@ def _listed(keys: Mapping[str, object] | Sequence[str]) -> str:
 
 
 def _unshared_limits(item: Item, wanted: Sequence[str], selected: Selected) -> Iterator[_Loss]:
-    limits = {
-        client: [
-            key for key in item.keys_for(client) if key in selected[client].subagents.limit_keys
-        ]
-        for client in wanted
-    }
-    limited = next((client for client in wanted if limits[client]), None)
+    limits = limits_by_client(item, selected)
+    limited = next((client for client in wanted if client in limits), None)
     if limited and not item.readonly:
-        hint = "Set `readonly`, give that client a limit under its name, or use `clients`."
-        for client in (client for client in wanted if not limits[client]):
+        hint = "Give that client a limit under its name, or take it out of `clients`."
+        for client in (client for client in wanted if client not in limits):
             what = f"it runs without the limit that {limited} has in {_listed(limits[limited])}"
             yield _Loss(client, what, hint)
 
 
 def _ignored_limits(skill: Item, wanted: Sequence[str], selected: Selected) -> Iterator[_Loss]:
-    if skill.skill_keys.get("disable-model-invocation") is not True:
+    if skill.skill_keys.get(LOCK) is not True:
         return
     for client in wanted:
         form = selected[client].skills

@@ -32,6 +32,11 @@ class Files:
         free = (None, False, *self.free_values)
         return [key for key in self.limit_keys if keys.get(key) not in free]
 
+    def takes(self, description: str) -> bool:
+        """JavaScript counts a character outside the basic plane as two."""
+        length = len(description.encode("utf-16-le", "surrogatepass")) // 2
+        return self.longest_description is None or length <= self.longest_description
+
     def name_of(self, name: str) -> str:
         """What the client calls the item."""
         return name

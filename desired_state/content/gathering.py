@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from desired_state.content import globs, rendering
+from desired_state.content import globs, placeholders, rendering
 from desired_state.content.forms import CommandFiles, Files, RuleFiles, SubagentFiles
 from desired_state.content.model import MAX_TEXT_BYTES, SKILL_FILE, SOURCE_FOLDER, Item, ItemKind
 from desired_state.content.source import parse_item, parse_skill
@@ -24,7 +24,6 @@ _TOML_COMMENT = re.compile(
     r'"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:[^"\\]|\\.)*"|\'[^\']*\'|#[ \t]*([^\r\n]*)',
     re.DOTALL,
 )
-_NUMBERED = re.compile(r"(?<!\\)\$([0-9])(?![.,]?[0-9])")
 
 
 @dataclass
@@ -69,7 +68,8 @@ class Gathered:
         self.name = name
         if self.kind is ItemKind.SKILL:
             main = self.skill_files[SKILL_FILE]
-            if line := front_matter.parse(files.decode(main.data)).lines.get("name"):
+            line = front_matter.parse(files.decode(main.data)).lines.get("name")
+            if line:
                 lines = main.data.splitlines(keepends=True)
                 end = lines[line - 1][len(lines[line - 1].rstrip(b"\r\n")) :]
                 lines[line - 1] = f"name: {name}".encode() + end
@@ -101,6 +101,23 @@ class Gathered:
         self.keys = keys | ({client: present | theirs} if theirs else {})
         self.comments += [comment for comment in other.comments if comment not in self.comments]
         self.remarks += other.remarks
+        return True
+
+    def absorb_skill_keys(self, other: "Gathered", client: str) -> bool:
+        """Take in `client`'s copy of this skill where it only adds or changes front matter."""
+        if (self.kind, other.kind, self.name) != (ItemKind.SKILL, ItemKind.SKILL, other.name):
+            return False
+        ours, theirs = self.item(), other.item()
+        rests = [_alike(skill.files) | {SKILL_FILE: b""} for skill in (ours, theirs)]
+        keys = {k: v for k, v in theirs.skill_keys.items() if ours.skill_keys.get(k) != v}
+        is_same = ours.body == theirs.body and rests[0] == rests[1] and ours.is_for(client)
+        if not is_same or theirs.client_keys or ours.skill_keys.keys() - theirs.skill_keys.keys():
+            return False
+        if client in ours.client_keys or not keys:
+            return keys == ours.keys_for(client)
+        main = self.skill_files[SKILL_FILE]
+        text = front_matter.with_keys_added(files.decode(main.data), {client: keys})
+        self.skill_files[SKILL_FILE] = main._replace(data=text.encode())
         return True
 
 
@@ -150,7 +167,8 @@ def from_file(kind: ItemKind, name: str, client: str, form: Files, data: bytes) 
         name = found.name = stated
     if stated and (stated == found.name or kind is ItemKind.RULE):
         found.keys["name"] = own.pop("name")
-    if isinstance(own.get("description"), str | None) and (about := own.pop("description", None)):
+    about = own.pop("description", None) if isinstance(own.get("description"), str | None) else None
+    if about:
         found.keys["description"] = about
     if found.name != name and kind is not ItemKind.RULE and "name" not in own:
         found.remarks.append(f"is now called {found.name}")
@@ -159,6 +177,8 @@ def from_file(kind: ItemKind, name: str, client: str, form: Files, data: bytes) 
         if "clients" in found.keys and found.keys.get("description"):
             return _as_skill(found, {k: v for k, v in own.items() if k != form.always_key})
     elif isinstance(form, CommandFiles):
+        if form.limits(own) and not form.enforces_limits:
+            raise ContentError(f"has the limit `{form.limits(own)[0]}`, which a copy would lose")
         _read_placeholders(found, form, client)
     elif isinstance(form, SubagentFiles):
         _read_limits(found, own, form, client)
@@ -208,7 +228,8 @@ def _globs(value: object) -> list[str]:
 
 
 def _read_scope(rule: Gathered, own: dict[str, Any], form: RuleFiles, client: str) -> None:
-    if paths := _globs(own.pop(form.paths_key, None)):
+    paths = _globs(own.pop(form.paths_key, None))
+    if paths:
         rule.keys["paths"] = paths
     if not form.always_key:
         return
@@ -232,23 +253,13 @@ def _as_skill(rule: Gathered, other_keys: Mapping[str, Any]) -> Gathered:
 
 
 def _read_placeholders(command: Gathered, form: CommandFiles, client: str) -> None:
-    body = command.body.replace(form.arguments, "$ARGUMENTS") if form.arguments else command.body
-    if form.shell:
-        opening, closing = map(re.escape, form.shell.split("%s"))
-        body = re.sub(rf"(?<!\S){opening}([^`{{}}\n]+){closing}", r"!`\1`", body)
-    numbers = set(_NUMBERED.findall(body))
-    if numbers and form.first_argument == 0:
-        if "9" in numbers:
-            raise ContentError("uses `$9`, a tenth argument, which the source cannot name")
-        body = _NUMBERED.sub(lambda match: f"${int(match[1]) + 1}", body)
-        if "0" not in numbers:
-            # Mostly a shell's own `$1`, which no other client should get one higher.
-            command.keys["clients"] = [client]
-            command.remarks.append(
-                f"has numbered arguments but no `$0`, the first in {client}. The source counts "
-                f"from `$1`, so each is one higher there; it stays {client}'s alone"
-            )
-    command.body = body
+    if placeholders.skips_first_argument(command.body, form):
+        # Mostly a shell's own `$1`, which no other client should get one higher.
+        command.keys["clients"] = [client]
+        command.remarks.append(
+            f"has numbered arguments but no `$0`, the first in {client}; it stays {client}'s alone"
+        )
+    command.body = placeholders.from_client(command.body, form)
 
 
 def _read_limits(subagent: Gathered, own: dict[str, Any], form: SubagentFiles, client: str) -> None:

@@ -21,7 +21,7 @@ def split(line: str) -> list[str]:
             parts.append("")
         else:
             parts[-1] += character
-    return [glob for part in parts if (glob := part.strip().strip("\"'"))]
+    return list(filter(None, (part.strip().strip("\"'") for part in parts)))
 
 
 def without_braces(globs: Iterable[str]) -> list[str]:
@@ -30,7 +30,8 @@ def without_braces(globs: Iterable[str]) -> list[str]:
     waiting = list(globs)[::-1]
     while waiting:
         glob = waiting.pop()
-        if choice := _INNERMOST_CHOICE.search(glob):
+        choice = _INNERMOST_CHOICE.search(glob)
+        if choice:
             before, after = glob[: choice.start()], glob[choice.end() :]
             waiting += [before + option + after for option in choice[1].split(",")[::-1]]
         else:

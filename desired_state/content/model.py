@@ -46,6 +46,7 @@ class Item(NamedTuple):
     client_keys: Mapping[str, Mapping[str, Any]] = {}
     is_variant: bool = False  # for its `clients` it replaces the item whose name it bears
     replaced_for: frozenset[str] = frozenset()  # the clients that get a variant in its place
+    unused_keys: Mapping[str, Any] = {}  # of its front matter: those that no client gets
     # A skill's: the rest of its front matter, and all its files by their path within it.
     skill_keys: Mapping[str, Any] = {}
     files: Mapping[str, Content] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from desired_state.content.forms import AlsoReads, ContentForms
+from desired_state.content.forms import AlsoReads, ContentForms, Files, SkillFolders
 from desired_state.content.model import Item, ItemKind
 
 Selected = Mapping[str, ContentForms]  # by the name of each client that the repo binds
@@ -17,11 +17,8 @@ class Place(NamedTuple):
 
 def places(item: Item, selected: Selected) -> list[Place]:
     """Clients that have no folder of rules get no place for a rule."""
-    own = {
-        name: form.path
-        for name, forms in selected.items()
-        if item.is_for(name) and (form := forms.files(item.kind))
-    }
+    forms = {name: each.files(item.kind) for name, each in selected.items() if item.is_for(name)}
+    own = {name: _own_pattern(item, form) for name, form in forms.items() if form}
     readers: dict[str, list[str]] = {}
     for name, path in own.items():
         shared = (
@@ -33,10 +30,18 @@ def places(item: Item, selected: Selected) -> list[Place]:
     found = []
     for path, names in readers.items():
         owner = next(name for name in names if own[name] == path)
-        form = selected[owner].files(item.kind)
+        form = forms[owner]
         assert form, "an owner has a form"
-        found.append(Place(form.path_of(item.name), owner, tuple(n for n in names if n != owner)))
+        guests = tuple(name for name in names if name != owner)
+        found.append(Place(path.format(form.name_of(item.name)), owner, guests))
     return found
+
+
+def _own_pattern(item: Item, form: Files) -> str:
+    """A client that would drop a skill from the source gets a copy that it takes."""
+    spare = form.spare_path if isinstance(form, SkillFolders) else None
+    is_dropped = spare and not form.takes(item.skill_keys.get("description") or "")
+    return spare if spare and is_dropped else form.path
 
 
 def _can_share(item: Item, guest: str, other: AlsoReads, own: Mapping[str, str]) -> bool:
@@ -54,5 +59,4 @@ def onlookers(item: Item, paths: list[str], selected: Selected) -> Iterator[tupl
     for name, forms in selected.items():
         if not item.is_for(name) and name not in item.replaced_for:
             read = [pattern.format(item.name) for pattern in forms.patterns(item.kind)]
-            if path := next((path for path in paths if path in read), None):
-                yield name, path
+            yield from [(name, path) for path in paths if path in read][:1]

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from desired_state.content import globs
 from desired_state.content.model import OWN_NAME, SKILL_FILE, Item, ItemKind, as_skill_name, finding
+from resources.editors.fences import fenced_code
 from resources.model import Content
 from workspace import files, front_matter
 from workspace.conditions import Condition
@@ -43,7 +44,9 @@ def parse_item(kind: ItemKind, name: str, path: str, data: bytes) -> Item:
         raise ContentError(f"has no text; write the {kind}'s prompt below the front matter", 1)
     if kind is not ItemKind.RULE and "replaces" in document.keys:
         item = _as_variant(item, document)
-    item = item._replace(warnings=tuple(_unused_keys(item, document)))
+    known = (*_COMMON_KEYS, *_OWN_KEYS[kind])
+    unused = {key: value for key, value in document.keys.items() if key not in known}
+    item = item._replace(unused_keys=unused, warnings=tuple(_unused_keys(item, document)))
     if kind is ItemKind.RULE:
         return _with_scope(item, document)
     description = item.description or _first_line(item.body)
@@ -63,18 +66,17 @@ def parse_skill(name: str, path: str, skill_files: Mapping[str, Content]) -> Ite
 
 def _document(data: bytes) -> FrontMatter:
     text = files.decode(data)
-    if "\n>>>>>>> " in text and (line := _conflict_line(text)):
+    line = _conflict_line(text) if "\n>>>>>>> " in text else None
+    if line:
         raise MergeConflictError(line)
     return front_matter.parse(text)
 
 
 def _conflict_line(text: str) -> int | None:
     """A rule about merging may show the markers, in a fence."""
-    from markdown_it import MarkdownIt
-
-    fences = [t.map for t in MarkdownIt().parse(text) if t.type == "fence" and t.map]
-    starts = (n for n, line in enumerate(text.split("\n")) if line.startswith("<<<<<<< "))
-    return next((n + 1 for n in starts if not any(a <= n < b for a, b in fences)), None)
+    lines = text.splitlines(keepends=True)
+    starts = {index for index, line in enumerate(lines) if line.startswith("<<<<<<< ")}
+    return min((index + 1 for index in starts - fenced_code(lines).lines), default=None)
 
 
 def _check_name(kind: ItemKind, name: str) -> None:
@@ -209,8 +211,9 @@ def clashes(items: Iterable[Item]) -> Iterator[FileError]:
     alike: dict[tuple[Any, str], list[Item]] = {}
     for item in items:
         earlier = alike.setdefault(identity(item), [])
-        if other := next((other for other in earlier if _compete(item, other)), None):
-            yield FileError(item.path, f"has the same name as {other.path}; rename one of them")
+        rival = next((other for other in earlier if _compete(item, other)), None)
+        if rival:
+            yield FileError(item.path, f"has the same name as {rival.path}; rename one of them")
         earlier.append(item)
 
 

@@ -1,13 +1,16 @@
 """Bring the team's content into a repo's graph, and its faults into the plan."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from desired_state.clients.model import Client
 from desired_state.clients.registry import CLIENTS
+from desired_state.content import placeholders
 from desired_state.content.copies import content_graph, replaced_paths
 from desired_state.content.forms import RulesImported
-from desired_state.content.model import finding
+from desired_state.content.limits import within_limits
+from desired_state.content.model import Item, ItemKind, finding
 from desired_state.graph import Graph
 from reconciler.content.entries import real_path
 from reconciler.content.reader import Source, read_source
@@ -23,6 +26,7 @@ from workspace.config.model import Config
 from workspace.repo import Repo
 
 SOURCE_CODE = "content.source"
+ALL_FORMS = {str(client.name): client.content for client in CLIENTS}
 
 
 class TeamContent(NamedTuple):
@@ -105,5 +109,15 @@ def team_content(
     clients = [client for client in CLIENTS if client.name in config.scaffold.local_clients]
     selected = {str(client.name): client.content for client in clients}
     configs = {str(client.name): binding_paths[client.hosts[0].id] for client in clients}
-    graph = content_graph(source.items, selected, configs)
-    return TeamContent(repo, clients, source, graph, replaced_paths(source.items, selected))
+    imported = {record.path for record in inventory.resources if record.imported}
+    items = [within_limits(_as_imported(item, imported), ALL_FORMS) for item in source.items]
+    graph = content_graph(items, selected, configs, partial(draft.has, repo))
+    return TeamContent(repo, clients, source, graph, replaced_paths(items, selected))
+
+
+def _as_imported(item: Item, imported: Collection[str]) -> Item:
+    """A command that harness 2.1.0 imported goes on giving its first client the same text."""
+    forms = (each.commands for each in ALL_FORMS.values() if each.commands.first_argument == 0)
+    if item.kind is ItemKind.COMMAND and any(form.path_of(item.name) in imported for form in forms):
+        return item._replace(body=placeholders.with_every_number(item.body))
+    return item

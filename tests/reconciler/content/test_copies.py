@@ -100,16 +100,60 @@ def test_readonly_is_a_limit_in_every_client(root):
 
 def test_a_clients_keys_go_to_it_alone_and_a_limit_is_never_dropped_in_silence(root):
     agent = "---\nclaude: {tools: Read, model: opus}\ncodex: {model: m, a: {b: 1}}\n---\nText\n"
-    (warning,) = set_up(root, {".agents/agents/a.md": agent}, ["claude", "codex", "copilot"])
-    assert "codex, copilot" in warning and "`tools`" in warning
+    note, warning = set_up(root, {".agents/agents/a.md": agent}, ["claude", "codex", "copilot"])
+    assert "only claude, codex gets it" in note and "in codex" in warning and "`tools`" in warning
     assert keys(root / ".claude/agents/a.md")["model"] == "opus"
-    assert "model" not in keys(root / ".github/agents/a.agent.md")
+    assert not (root / ".github/agents").exists()
     codex = parsed(root / ".codex/agents/a.toml")
     assert (codex["model"], codex["a"], codex["developer_instructions"]) == (
         "m",
         {"b": 1},
         "Text\n",
     )
+
+
+def test_an_item_goes_only_where_its_limit_does(root):
+    skill = {
+        ".agents/skills/s/SKILL.md": "---\nname: s\ndescription: d\n---\nText\n",
+        ".agents/skills/s/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n",
+    }
+    items = {
+        ".agents/commands/a.md": "---\nclaude: {disable-model-invocation: true}\n---\nLOCKED\n",
+        ".agents/commands/b.md": "---\nclaude: {disable-model-invocation: false}\n---\nFREE\n",
+        ".agents/agents/c.md": "---\ntools: Read\n---\nSTRAY\n",
+    }
+    set_up(root, skill | items)
+    assert holders(root, "LOCKED") - items.keys() == {".claude/commands/a.md"}
+    assert len(holders(root, "FREE") - items.keys()) == 6
+    assert holders(root, "STRAY") == {".agents/agents/c.md"}
+    assert keys(root / ".claude/skills/s/SKILL.md")["disable-model-invocation"] is True
+
+
+def test_copilot_gets_a_description_that_it_takes(root):
+    def described(name, length):
+        return f"---\nname: {name}\ndescription: {'x' * length}\n---\nText\n"
+
+    skills = {f".agents/skills/{n}/SKILL.md": described(n, 1024 + len(n) - 1) for n in ("a", "bb")}
+    set_up(root, skills | {".agents/commands/c.md": described("c", 2000)}, ["claude", "copilot"])
+    copies = root.glob(".github/skills/*/SKILL.md")
+    assert {p.parent.name: len(keys(p)["description"]) for p in copies} == {"bb": 1024, "c": 1024}
+    assert len(keys(root / ".claude/skills/bb/SKILL.md")["description"]) == 1025
+
+
+def test_a_link_leads_to_the_same_file_from_each_copy(root):
+    link = "[s]({}docs/style.md)\n"
+    skill = "---\nname: s\ndescription: d\n---\n[r](../../rules/web/a.md) [o](../t/SKILL.md)\n"
+    source = {
+        ".agents/rules/web/a.md": link.format("../../../"),
+        ".agents/commands/b.md": link.format("../../"),
+        ".agents/skills/s/SKILL.md": skill,
+    }
+    set_up(root, source, ["claude", "codex"])
+    assert link.format("../../") in (root / ".claude/rules/web-a.md").read_text()
+    assert link.format("../../../") in (root / ".codex/skills/b/SKILL.md").read_text()
+    assert holders(root, "[s](docs/style.md)") == {".codex/config.toml"}
+    copied = (root / ".claude/skills/s/SKILL.md").read_text()
+    assert "[r](../../../.agents/rules/web/a.md) [o](../t/SKILL.md)" in copied
 
 
 def test_keys_that_undo_readonly_give_a_warning_and_keys_that_add_to_it_none(root):
