@@ -70,8 +70,16 @@ class Session:
             from reconciler.health.client_starts import record_start
 
             self._client_id = record_start(self.repo, self._client_name, self._client_flag)
+            self._carry_memory_over()
         except Exception as error:  # Bookkeeping must not fail the call that set it off.
             self.journal.log("client_verification_failed", {"error": str(error)})
+
+    def _carry_memory_over(self) -> None:
+        """Now and not at its first use, since the agent's `git clean` may come before that."""
+        if (self.repo.harness_dir / "memory.sqlite").exists():
+            from memory.carrying import path_to_read
+
+            path_to_read(self.repo)
 
     def client_rules(self) -> "ClientRules":
         """What the client's own settings, as they are on disk now, let its model read."""

@@ -3,7 +3,6 @@
 No connection outlives its call, so the file can be moved or restored while servers run.
 """
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from memory import index, jsonl, rows, schema
-from workspace import files
+from workspace import files, stamps
 from workspace.errors import ContentError, FileError, HarnessError
 from workspace.freshness import depends_on
 
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 BUSY_TIMEOUT_SECONDS = 60
+_SIZE = 2  # its place in a stamp
 
 # The last upgraded copy that a reader made, under the state of the files that it was made from.
 _copies: dict[object, "Connection"] = {}
@@ -60,14 +60,14 @@ def read(path: Path, query: Callable[["Connection"], T], *, indexed: bool = Fals
             if _is_usable(db, indexed, has_legacy_file=legacy is not None):
                 return query(db)
             with _copies_lock:
-                return query(_upgraded_copy(db, path, state))
+                return query(_upgraded_copy(db, path, repr(state)))
 
     with explained(path):
         import sqlite3
 
         if database is None:
             return run(sqlite3.connect(":memory:"))
-        if log is None or log[1] == 0:
+        if log is None or log[_SIZE] == 0:
             # All is in the main file. An ordinary reader would write -wal and -shm files, which a
             # full disk refuses. This one takes no lock, so it counts only if no writer came by.
             with suppress(sqlite3.DatabaseError):
@@ -92,17 +92,12 @@ def _legacy_file(path: Path) -> Path:
     return path.with_name("memory.jsonl")
 
 
-def state_of(path: Path) -> tuple[tuple[int, ...] | None, ...]:
+def state_of(path: Path) -> tuple[stamps.Stamp | None, ...]:
     """Changes with every write."""
-    stamps: list[tuple[int, ...] | None] = []
-    for file in (path, f"{path}-wal", _legacy_file(path)):
+    watched = (path, Path(f"{path}-wal"), _legacy_file(path))
+    for file in watched:
         depends_on(file)
-        try:
-            status = os.stat(file)
-            stamps.append((status.st_ino, status.st_size, status.st_mtime_ns))
-        except (FileNotFoundError, NotADirectoryError):
-            stamps.append(None)
-    return tuple(stamps)
+    return tuple(map(stamps.read, watched))
 
 
 def _is_usable(db: "Connection", indexed: bool, has_legacy_file: bool) -> bool:
@@ -114,7 +109,7 @@ def _is_usable(db: "Connection", indexed: bool, has_legacy_file: bool) -> bool:
     return bool(rows.select(db, "LIMIT 1"))
 
 
-def _upgraded_copy(db: "Connection", path: Path, state: object) -> "Connection":
+def _upgraded_copy(db: "Connection", path: Path, state: str) -> "Connection":
     """What the next writer will make of `db`, in a temporary database."""
     import sqlite3
 

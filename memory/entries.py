@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     @property
     def texts(self) -> dict[str, str]:
         """The fields that hold something."""
-        return {name: text for name in TEXT_FIELDS if (text := getattr(self, name))}
+        return {name: getattr(self, name) for name in TEXT_FIELDS if getattr(self, name)}
 
     @property
     def headline(self) -> str:
@@ -59,13 +59,19 @@ class Entry(NamedTuple):
         fields = {name: getattr(self, name) or None for name in TEXT_FIELDS}
         return sha256(json_text.compact(fields).encode()).hexdigest()
 
+    def supersedes(self, other: "Entry | None") -> bool:
+        """The newer entry on a topic wins. The hash settles a tie the same way in every clone."""
+        if other is None:
+            return True
+        return (self.timestamp, self.content_hash) > (other.timestamp, other.content_hash)
+
     def full(self) -> dict[str, Any]:
         stored = {"id": self.id, "timestamp": self.timestamp}
         return {**stored, **self.texts, "content_hash": self.content_hash}
 
     def compact(self) -> dict[str, Any]:
         details = ("type", "title", "feature", "timestamp", "why", "where", "learned")
-        texts = {name: text for name in details if (text := getattr(self, name))}
+        texts = {name: getattr(self, name) for name in details if getattr(self, name)}
         return {
             "id": self.id,
             **{name: clip(text, _DETAIL_LENGTH) for name, text in texts.items()},

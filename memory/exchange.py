@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from memory import database, jsonl, rows
+from memory.carrying import path_to_read, path_to_write
 from memory.entries import Entry
-from memory.location import database_path
 from workspace import files
-from workspace.errors import FileError
+from workspace.errors import FileError, HarnessError
 from workspace.repo import Repo
+from workspace.secrets.credentials import familiar_credentials
 
 MAX_IMPORT_BYTES = 256 * 1024 * 1024
 
@@ -16,12 +17,24 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def all_entries(repo: Repo) -> list[Entry]:
-    return database.read(database_path(repo), rows.select) or []
+    return database.read(path_to_read(repo), rows.select) or []
+
+
+def entries_to_share(repo: Repo) -> list[Entry]:
+    """All of them. An export gets committed, so one that holds a credential stops it."""
+    entries = all_entries(repo)
+    ids = [str(e.id) for e in entries if any(familiar_credentials("\n".join(e.texts.values())))]
+    if ids:
+        raise HarnessError(
+            f"Nothing was exported: there is a credential in memory #{', #'.join(ids)}. "
+            f"Remove it with `harness memory forget {' '.join(ids)}`."
+        )
+    return entries
 
 
 def export_to(repo: Repo, target: Path, *, force: bool = False) -> int:
     """Write every entry and return their number. What only `target` holds is not overwritten."""
-    entries = all_entries(repo)
+    entries = entries_to_share(repo)
     existing = files.read_bytes(target, MAX_IMPORT_BYTES) or b""
     if existing.startswith(_SQLITE_HEADER):
         raise FileError(target, "is a database; export to another file, such as memories.jsonl")
@@ -33,7 +46,8 @@ def export_to(repo: Repo, target: Path, *, force: bool = False) -> int:
             "is not an export of a memory. Export to another file, such as memories.jsonl, "
             "or overwrite it with --force",
         )
-    if lost := _lines_only_in(held, entries):
+    lost = _lines_only_in(held, entries)
+    if lost:
         raise FileError(
             target,
             f"has {lost} line(s) that this memory lacks. Keep them with `harness memory import` "
@@ -47,16 +61,9 @@ def _lines_only_in(file: jsonl.Parsed, entries: list[Entry]) -> int:
     hashes = {entry.content_hash for entry in entries}
     topics = {entry.topic_key: entry for entry in entries if entry.topic_key}
     return len(file.problems) + sum(
-        line.content_hash not in hashes and _supersedes(line, topics.get(line.topic_key or ""))
+        line.content_hash not in hashes and line.supersedes(topics.get(line.topic_key or ""))
         for line in file.entries
     )
-
-
-def _supersedes(entry: Entry, other: Entry | None) -> bool:
-    """The newer entry on a topic wins. The hash settles a tie the same way in every clone."""
-    if other is None:
-        return True
-    return (entry.timestamp, entry.content_hash) > (other.timestamp, other.content_hash)
 
 
 def read_file(source: Path) -> jsonl.Parsed:
@@ -78,16 +85,7 @@ def read_stream(stream: BinaryIO) -> jsonl.Parsed:
 
 def merge(repo: Repo, entries: list[Entry]) -> dict[str, int]:
     """Add what is new, with its time. An id is kept if this memory has never given it out."""
-    counts = {"added": 0, "updated": 0, "unchanged": 0}
     if not entries:
-        return counts
-    with database.writing(database_path(repo)) as db:
-        for entry in sorted(entries, key=lambda entry: (not entry.id, entry.id)):
-            earlier = rows.same_topic(db, entry)
-            if rows.same_content(db, entry) or not _supersedes(entry, earlier):
-                counts["unchanged"] += 1
-                continue
-            unused_id = entry.id if entry.id > rows.last_id(db) else 0
-            rows.put(db, entry._replace(id=earlier.id if earlier else unused_id))
-            counts["updated" if earlier else "added"] += 1
-    return counts
+        return {"added": 0, "updated": 0, "unchanged": 0}
+    with database.writing(path_to_write(repo)) as db:
+        return rows.merge(db, entries)

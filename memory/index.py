@@ -4,23 +4,23 @@ Triggers note each changed id, whoever changed it, and `catch_up` indexes those.
 columns are the ones that arufheim-harness writes, so it can still use the database.
 """
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from memory import words
+from memory import strength, words
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
 # Labels are words that no text can hold, as they start with a private-use character. A lookup by
 # label is direct, where a filter on a column would walk through every match.
-_IN_TITLE, _OF_TYPE, _OF_FEATURE = "\ue000", "\ue001", "\ue002"
-# Rename this table when `words` changes, and all is indexed again. A new schema version would do
-# that too, but would lock an older harness out.
-_MARKER = "memory_words_of_2_1"
+_OF_TYPE, _OF_FEATURE, _FIRST_LEVEL = "\ue001", "\ue002", 0xE100
+# Rename this table when `words` or `strength` changes, and all is indexed again.
+_MARKER = "memory_words_of_3_0"
 
 
-def title_label(word: str) -> str:
-    return _IN_TITLE + word
+def level_label(word: str, level: int) -> str:
+    return chr(_FIRST_LEVEL + level) + word
 
 
 def type_label(entry_type: str) -> str:
@@ -56,17 +56,31 @@ def catch_up(db: "Connection") -> None:
     for entry_id, entry_type, feature, *texts in changed:
         title, content, why, learned, where, topic = (words.split(text or "") for text in texts)
         title += words.inner_words(texts[0])
-        labels = [type_label(entry_type), *map(title_label, title)]
-        if feature:
-            labels.append(feature_label(feature_ids[feature]))
         keys = where + topic + words.split(feature or "")
         keys += words.inner_words(" ".join(filter(None, texts[1:])))
+        labels = [type_label(entry_type), *_level_labels(title, content + why + learned + keys)]
+        if feature:
+            labels.append(feature_label(feature_ids[feature]))
         db.execute(
             "INSERT INTO memories_fts (rowid, title, content, why, learned, keys, labels)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
             (entry_id, *map(" ".join, (title, content, why, learned, keys, labels))),
         )
     db.execute("DELETE FROM memory_unindexed")
+
+
+def _level_labels(title: list[str], body: list[str]) -> list[str]:
+    counts, factor = strength.weighed(title, body)
+    levels = ((word, strength.level_of(count * factor)) for word, count in counts.items())
+    return [level_label(word, level) for word, level in levels if level >= 0]
+
+
+def words_of(db: "Connection", ids: list[int]) -> Iterator[tuple[int, str, str]]:
+    """For each entry its id, the words of its title, and all its other words."""
+    return db.execute(
+        "SELECT id, c0, printf('%s %s %s %s', c1, c2, c3, c4) FROM memories_fts_content"
+        f" WHERE id IN ({', '.join(map(str, ids))})"
+    )
 
 
 def purge(db: "Connection") -> None:

@@ -7,20 +7,37 @@ from pathlib import Path
 from workspace import files, git, paths
 from workspace.repo import Repo
 
-_DATABASE = ".harness/memory.sqlite"
+_NAME = "memory.sqlite"
+_IN_WORKING_TREE = f".harness/{_NAME}"
 
 
 def database_path(repo: Repo) -> Path:
-    """In the main checkout; in git's own folder where worktrees have no way to find one."""
+    """In git's own folder, which `git clean` leaves alone and a client's sandbox can read."""
     checkout = git.find_checkout(repo.root)
-    if checkout is None or checkout.common_dir == checkout.top / ".git":
-        return paths.confine(repo.root, _DATABASE)
-    below_top = repo.root.relative_to(checkout.top)
-    if main := _main_checkout(checkout.common_dir):
-        return paths.confine(main, below_top / _DATABASE)
-    if checkout.git_dir == checkout.common_dir and files.exists(repo.root / _DATABASE):
-        return paths.confine(repo.root, _DATABASE)  # --separate-git-dir, with a memory already
-    return checkout.common_dir / "harness" / below_top / "memory.sqlite"
+    if checkout is None:
+        return paths.confine(repo.root, _IN_WORKING_TREE)
+    return checkout.common_dir / "harness" / repo.root.relative_to(checkout.top) / _NAME
+
+
+def files_in_git_folder(repo: Repo) -> list[Path]:
+    """The database first, then its side files. A linked worktree has none: it only shares them."""
+    checkout = git.find_checkout(repo.root)
+    if checkout is None or checkout.git_dir != checkout.common_dir:
+        return []
+    folder = database_path(repo).parent
+    return [folder / name for name in files.list_names(folder) if name.startswith(_NAME)]
+
+
+def former_paths(repo: Repo) -> list[Path]:
+    """Where a memory was kept before the repo had git, by harness 2, and by arufheim-harness."""
+    checkout = git.find_checkout(repo.root)
+    if checkout is None:
+        return []
+    own = paths.confine(repo.root, _IN_WORKING_TREE)
+    main = None if checkout.git_dir == checkout.common_dir else _main_checkout(checkout.common_dir)
+    if main is None:
+        return [own]
+    return [paths.confine(main, repo.root.relative_to(checkout.top) / _IN_WORKING_TREE), own]
 
 
 def _main_checkout(common_dir: Path) -> Path | None:
@@ -28,6 +45,7 @@ def _main_checkout(common_dir: Path) -> Path | None:
     config = os.fsdecode(files.read_bytes(common_dir / "config") or b"")
     if re.search(r"(?mi)^\s*bare\s*=\s*true", config):
         return None
-    if submodule := re.search(r'(?mi)^\s*worktree\s*=\s*"?(.+?)"?\s*$', config):
+    submodule = re.search(r'(?mi)^\s*worktree\s*=\s*"?(.+?)"?\s*$', config)
+    if submodule:
         return (common_dir / submodule[1]).resolve()
     return common_dir.parent if common_dir.name == ".git" else None

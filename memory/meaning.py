@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from memory import database, rows, sentence_model, vectors
+from memory.carrying import path_to_read, path_to_write
 from memory.entries import Entry
-from memory.location import database_path
 from memory.vectors import Vector
 from workspace.errors import HarnessError
 from workspace.repo import Repo
@@ -37,7 +37,8 @@ class _Space:
 
     def missing(self) -> list[int]:
         """Take in the stored vectors. Returns the ids that still have none, newest first."""
-        if (state := database.state_of(self._memory)) != self._state:
+        state = database.state_of(self._memory)
+        if state != self._state:
             changed = database.read(self._memory, lambda db: rows.changed_parts(db, self._parts))
             self._follow(dict.fromkeys(self._parts, rows.Part()) if changed is None else changed)
             self._state = state
@@ -100,13 +101,14 @@ def _text_of(entry: Entry) -> str:
 
 
 def is_on(repo: Repo) -> bool:
-    return vectors.file_beside(database_path(repo)).exists()
+    return vectors.file_beside(path_to_read(repo)).exists()
 
 
 def _model_id(memory: Path) -> str:
     sentence_model.require_libraries()
     with suppress(HarnessError):
-        if sentence_model.is_installed(found := vectors.model_of(vectors.file_beside(memory))):
+        found = vectors.model_of(vectors.file_beside(memory))
+        if sentence_model.is_installed(found):
             return found
     raise HarnessError("The index by meaning, or its model, is lost. Run `harness memory index`.")
 
@@ -115,7 +117,7 @@ def problem(repo: Repo) -> str | None:
     """Why searches go by words alone, although the memory was indexed by meaning."""
     try:
         if is_on(repo):
-            _model_id(database_path(repo))
+            _model_id(path_to_read(repo))
     except HarnessError as error:
         return str(error)
     return None
@@ -123,14 +125,15 @@ def problem(repo: Repo) -> str | None:
 
 def nearest(repo: Repo, text: str, limit: int, among: Collection[int] | None) -> list[int]:
     """Ids, the closest first. Empty where there is a `problem`, so that words still work."""
-    memory = database_path(repo)
+    memory = path_to_read(repo)
     with _lock, suppress(HarnessError):
         key = memory, _model_id(memory)
         if key not in _loaded:
             _loaded.clear()
             _loaded[key] = _Space(*key)
         space = _loaded[key]
-        if missing := space.missing():
+        missing = space.missing()
+        if missing:
             made = space.embed(missing[:_EMBEDDED_PER_SEARCH])
             with suppress(HarnessError):  # A read-only checkout can still search.
                 vectors.add(vectors.file_beside(memory), made)
@@ -144,7 +147,7 @@ def index(repo: Repo, model_folder: Path | None, on_progress: Callable[[int, int
     Each batch is stored as it is done, so a run that is stopped loses little.
     """
     sentence_model.require_libraries()
-    memory = database_path(repo)
+    memory = path_to_write(repo)
     file = vectors.file_beside(memory)
     if model_folder is None and is_on(repo) and not problem(repo):
         model_id = _model_id(memory)
@@ -161,4 +164,4 @@ def index(repo: Repo, model_folder: Path | None, on_progress: Callable[[int, int
 
 
 def turn_off(repo: Repo) -> None:
-    vectors.file_beside(database_path(repo)).unlink(missing_ok=True)
+    vectors.file_beside(path_to_write(repo)).unlink(missing_ok=True)

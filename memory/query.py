@@ -1,7 +1,7 @@
 """Read what someone typed as a query. None of it reaches FTS5 as syntax unless it is valid."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -18,11 +18,8 @@ class Term(NamedTuple):
     phrases: tuple[str, ...]
     is_prefix: bool = False
 
-    def expression(self, label: Callable[[str], str] | None = None) -> str:
-        phrases = self.phrases
-        if label:
-            phrases = tuple(" ".join(map(label, phrase.split())) for phrase in phrases)
-        return any_of(f'"{phrase}"{"*" * self.is_prefix}' for phrase in phrases)
+    def expression(self) -> str:
+        return any_of(f'"{phrase}"{"*" * self.is_prefix}' for phrase in self.phrases)
 
 
 class Query(NamedTuple):
@@ -33,8 +30,8 @@ class Query(NamedTuple):
     def terms(self) -> list[Term]:
         return list(dict.fromkeys(part for part in self.parts if isinstance(part, Term)))
 
-    def expression(self, label: Callable[[str], str] | None = None) -> str:
-        text = " ".join(p if isinstance(p, str) else p.expression(label) for p in self.parts)
+    def expression(self) -> str:
+        text = " ".join(p if isinstance(p, str) else p.expression() for p in self.parts)
         return f"({text})"
 
 

@@ -1,165 +1,123 @@
-"""The best matches of a query, at a cost that does not grow with the size of the memory.
+"""The best matches by BM25 among all entries, without a visit to each entry that matches.
 
-FTS5's own `bm25()` visits every entry that holds any of the words. Here a few lookups, each cut
-off after its newest matches, gather candidates, and only those are scored.
+FTS5's own `bm25()` scores every match. Here the index also holds each word's level of strength in
+each entry. A search takes the strongest matches first, and stops once the most that any other
+entry could score is less than what it has found.
 """
 
-import math
-from collections.abc import Callable
+import heapq
 from typing import TYPE_CHECKING
 
-from memory import index, rows
-from memory.query import Query, Term, any_of, loosened
+from memory import index, strength
+from memory.query import Term, any_of
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-FIRST_DEPTH = 10  # how many matches the first round of a search settles
-_DEEPER = 5  # each further round of a search goes this many times as deep
-_CANDIDATES = 30  # for each lookup
-_SAMPLE = 16  # matches from which a term's frequency is estimated
-_MAX_TERMS = 24
-_RAREST_TERMS = 5
-_MAX_COMPLETIONS = 40
-_MAX_NUMBERED = 8
-_INDEXED_PREFIX = 3  # the index answers prefixes up to this length directly
-
-_TITLE_WEIGHT = 3
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
+_FEW = 50  # Scoring this many entries is cheaper than narrowing them down.
+_MOST_REQUIRED = 3  # Splitting by more terms takes more lookups than it saves.
 
 
-class Ranker:
-    """One search. `scope` is a list of FTS5 expressions that every match must satisfy too."""
+class Ranking:
+    """One search. `scope` holds FTS5 expressions that every match satisfies.
 
-    def __init__(self, db: "Connection", scope: list[str], limit: int) -> None:
-        self._db, self._scope, self._limit = db, scope, limit
-        self._last_id = rows.last_id(db)
+    `rarities` has the terms that count towards the score, the rarest first.
+    """
 
-    def complete_prefixes(self, query: Query) -> Query:
-        """`cach*` as `cache OR caching`. FTS5 would first merge all matches of both."""
-        parts = [self._completed(p) if isinstance(p, Term) else p for p in query.parts]
-        return query._replace(parts=parts)
+    def __init__(
+        self, db: "Connection", scope: list[str], rarities: dict[Term, float], limit: int
+    ) -> None:
+        self._db, self._scope, self._rarities, self._limit = db, scope, rarities, limit
+        self._scored: set[int] = set()
+        self._best: list[tuple[float, int]] = []  # a heap of score and id, the weakest on top
 
-    def full_matches(self, query: Query) -> list[int]:
-        return self._in_rounds(lambda depth: self._full(query, depth))
+    def best(self, *, all_terms: bool) -> list[int]:
+        """Ids by score, then newest first. With `all_terms`, the scope itself asks for each."""
+        terms = list(self._rarities)
+        if all_terms:
+            self._take_strongest(self._scope, terms)
+        else:
+            self._take_by_rarest(self._scope, [], terms)
+        return [entry_id for _, entry_id in sorted(self._best, reverse=True)]
 
-    def partial_matches(self, query: Query) -> list[int]:
-        return self._in_rounds(lambda depth: self._partial(query, depth))
+    def _take_by_rarest(self, scope: list[str], held: list[Term], optional: list[Term]) -> None:
+        """Of the entries with all of `held`, those with some of `optional`, by the rarest."""
+        for position, term in enumerate(optional):
+            holding, commoner = [*held, term], optional[position + 1 :]
+            if self._is_out_of_reach(holding + commoner):
+                return
+            narrower = [*scope, term.expression()]
+            if len(holding) == _MOST_REQUIRED or not commoner:
+                self._take_strongest(narrower, holding + commoner)
+            elif not self._take_if_few(narrower):
+                self._take_by_rarest(narrower, holding, commoner)
+                self._take_strongest(narrower, holding)
 
-    def _in_rounds(self, best: Callable[[int], list[int]]) -> list[int]:
-        """Scores depend on the candidates, so the limit decides only how many rounds there are.
+    def _take_strongest(self, scope: list[str], terms: list[Term]) -> None:
+        """The matches of `scope` that could be among the best by `terms` alone."""
+        if self._is_out_of_reach(terms) or self._take_if_few(scope):
+            return
+        for level in reversed(range(len(strength.LEVELS))):
+            self._take(self._unscored([*scope, any_of(_at_level(term, level) for term in terms)]))
+            if self._is_out_of_reach(terms, strength.worth(strength.LEVELS[level])):
+                return
+        self._take(self._unscored(scope))
 
-        A round adds to the end, and a smaller limit gives the start of what a larger one gives.
-        """
-        depth = FIRST_DEPTH
-        ids = best(depth)
-        while depth <= len(ids) < self._limit:
-            depth *= _DEEPER
-            ids = list(dict.fromkeys([*ids, *best(depth)]))
-        return ids[: self._limit]
+    def _is_out_of_reach(self, terms: list[Term], worth: float = strength.MOST_WORTH) -> bool:
+        """Whether an entry in which each of `terms` has less than that worth cannot get in."""
+        most = worth * sum(self._rarities[term] for term in terms)
+        return len(self._best) == self._limit and most <= self._best[0][0]
 
-    def _full(self, query: Query, depth: int) -> list[int]:
-        count, terms = max(_CANDIDATES, depth), query.terms[:_MAX_TERMS]
-        ids = self._newest(count, query.expression())
-        if len(ids) == count:
-            # There are more. Older ones get their chance by their title, or by a rare alternative.
-            if not any(term.is_prefix for term in terms):
-                in_title = query.expression(index.title_label)
-                ids += self._newest(depth, in_title, query.expression())
-            for term in terms if "OR" in query.parts else ():
-                ids += self._newest(depth, query.expression(), term.expression())
-        if len(ids) < 2:
-            return ids
-        rarities = {term: self._rarity(term) if terms[1:] else 1 for term in terms}
-        return self._best(ids, rarities)[:depth]
+    def _take_if_few(self, scope: list[str]) -> bool:
+        ids = self._unscored(scope, len(self._scored) + _FEW + 1)
+        if len(ids) <= _FEW:
+            self._take(ids)
+        return len(ids) <= _FEW
 
-    def _partial(self, query: Query, depth: int) -> list[int]:
-        typed = {phrase for term in query.terms for phrase in term.phrases}
-        terms = (self._as_used(term, typed) for term in loosened(query)[: 4 * _MAX_TERMS])
-        rarities = {term: self._rarity(term) for term in terms if term.phrases}
-        by_rarity = sorted(rarities, key=rarities.__getitem__, reverse=True)[:_MAX_TERMS]
-        rarest = [term.expression() for term in by_rarity[:_RAREST_TERMS]]
-        ids: list[int] = []
-        for position, term in enumerate(rarest):
-            rest = rarest[position + 1 :]
-            # From the rarest term with all the others down to that term alone.
-            companions = [rest] if rest[2:] and position == 0 else []
-            companions += [[rest[0], any_of(rest[1:])]] if rest[1:] and position < 2 else []
-            companions += [[any_of(rest)]] if rest else []
-            for others in companions:
-                ids += self._newest(depth, term, *others)
-            if position == 0 or len(set(ids)) < depth:
-                ids += self._newest(depth, term)
-        return self._best(ids, {term: rarities[term] for term in by_rarity})[:depth]
-
-    def _lookup(self, count: int, expression: str) -> list[int]:
+    def _unscored(self, scope: list[str], limit: int = -1) -> list[int]:
         found = self._db.execute(
-            "SELECT rowid FROM memories_fts(?) ORDER BY rowid DESC LIMIT ?", (expression, count)
+            "SELECT rowid FROM memories_fts(?) LIMIT ?", (" AND ".join(scope), limit)
         )
-        return [entry_id for (entry_id,) in found]
+        return [entry_id for (entry_id,) in found if entry_id not in self._scored]
 
-    def _newest(self, count: int, *expressions: str) -> list[int]:
-        return self._lookup(count, " AND ".join([*expressions, *self._scope]))
+    def _take(self, ids: list[int]) -> None:
+        self._scored.update(ids)
+        for entry_id, title, body in index.words_of(self._db, ids) if ids else ():
+            keep = heapq.heappush if len(self._best) < self._limit else heapq.heappushpop
+            keep(self._best, (score(title, body, self._rarities), entry_id))
 
-    def _rarity(self, term: Term) -> float:
-        """BM25's inverse document frequency, judged by how far back the newest matches reach."""
-        sample = self._lookup(_SAMPLE, term.expression())
-        among = self._last_id - sample[-1] + 1 if len(sample) == _SAMPLE else self._last_id
-        return math.log(1 + (among - len(sample) + 0.5) / (len(sample) + 0.5))
 
-    def _next_word(self, start: str) -> str:
-        found = self._db.execute("SELECT term FROM memory_words WHERE term >= ? LIMIT 1", (start,))
-        return str((found.fetchone() or ("",))[0])
+def score(title: str, body: str, rarities: dict[Term, float]) -> float:
+    """A term counts by its strongest form, and a phrase by its weakest word."""
+    counts, factor = strength.weighed(title.split(), body.split())
 
-    def _as_used(self, term: Term, typed: set[str]) -> Term:
-        """Without the phrases that no entry holds, which would slow every lookup."""
-        used = (p for p in term.phrases if self._lookup(1, Term((p,), term.is_prefix).expression()))
-        words = (p for p in term.phrases if p in typed and p.isalpha() and not term.is_prefix)
-        numbered = (form for word in words for form in self._numbered(word))
-        return term._replace(phrases=(*used, *numbered))
+    def count_of(phrase: str, is_prefix: bool) -> int:
+        if not is_prefix and " " not in phrase:
+            return counts.get(phrase, 0)
+        if f" {phrase}{'' if is_prefix else ' '}" not in f" {title} {body} ":
+            return 0
+        *first, last = phrase.split()
+        forms = [word for word in counts if word.startswith(last)] if is_prefix else [last]
+        return min([max(counts[word] for word in forms), *(counts[word] for word in first)])
 
-    def _numbered(self, word: str) -> list[str]:
-        """`sha1` and `sha256` for `sha`: the words of the index that go on with a digit."""
-        forms: list[str] = []
-        form = self._next_word(f"{word}0")
-        while form and form < f"{word}:" and len(forms) < _MAX_NUMBERED:  # `:` follows `9`
-            forms.append(form)
-            form = self._next_word(f"{form} ")
-        return forms
+    total = 0.0
+    for term, rarity in rarities.items():
+        count = max([count_of(phrase, term.is_prefix) for phrase in term.phrases])
+        if count:
+            total += rarity * strength.worth(count * factor)
+    return total
 
-    def _completed(self, term: Term) -> Term:
-        head, space, prefix = term.phrases[0].rpartition(" ")
-        if not term.is_prefix or len(prefix) <= _INDEXED_PREFIX:
-            return term
-        phrases: list[str] = []
-        word = self._next_word(prefix)
-        while word.startswith(prefix):
-            if len(phrases) == _MAX_COMPLETIONS:
-                return term
-            phrases.append(head + space + word)
-            word = self._next_word(f"{word} ")
-        return Term(tuple(phrases)) if phrases else term
 
-    def _best(self, ids: list[int], rarities: dict[Term, float]) -> list[int]:
-        """By BM25, then newest first."""
-        candidates = self._db.execute(
-            "SELECT id, ' ' || c0 || ' ', printf(' %s %s %s %s ', c1, c2, c3, c4)"
-            f" FROM memories_fts_content WHERE id IN ({', '.join(map(str, ids))})"
-        ).fetchall()
-        if not candidates:
-            return []
-        mean_length = sum(len(body) for _, _, body in candidates) / len(candidates)
-        needles = [
-            (rarity, [f" {phrase}{'' if term.is_prefix else ' '}" for phrase in term.phrases])
-            for term, rarity in rarities.items()
-        ]
-        scored = []
-        for entry_id, title, body in candidates:
-            damping = _SATURATION * (1 + _LENGTH_EFFECT * (len(body) / mean_length - 1))
-            text, score = title * _TITLE_WEIGHT + body, 0.0
-            for rarity, phrases in needles:
-                if count := sum(map(text.count, phrases)):
-                    # The 1 is BM25+'s floor: holding a word at all counts, in a long entry too.
-                    score += rarity * (1 + count / (count + damping))
-            scored.append((score, entry_id))
-        return [entry_id for _, entry_id in sorted(scored, reverse=True)]
+def _at_level(term: Term, level: int) -> str:
+    """Matches at least the entries in which `term` has that level."""
+
+    def labelled(word: str, levels: range, is_prefix: bool) -> str:
+        return Term(tuple(index.level_label(word, n) for n in levels), is_prefix).expression()
+
+    def phrase_at_level(phrase: str) -> str:
+        *first, last = phrase.split()
+        levels = range(level, len(strength.LEVELS) if first else level + 1)
+        each = [labelled(word, levels, False) for word in first[:_MOST_REQUIRED]]
+        return f"({' AND '.join([*each, labelled(last, levels, term.is_prefix)])})"
+
+    return any_of(map(phrase_at_level, term.phrases))

@@ -65,7 +65,13 @@ def hashes(db: "Connection", ids: list[int]) -> dict[int, str]:
 
 def last_id(db: "Connection") -> int:
     """The highest id that was ever given out."""
-    return int(db.execute("SELECT last_id FROM memory_sequence").fetchone()[0])
+    is_counted = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'memory_sequence'").fetchone()
+    highest = "last_id FROM memory_sequence" if is_counted else "max(id) FROM memories"
+    return int(db.execute(f"SELECT {highest}").fetchone()[0] or 0)
+
+
+def reserve_ids(db: "Connection", up_to: int) -> None:
+    db.execute("UPDATE memory_sequence SET last_id = max(last_id, ?)", (up_to,))
 
 
 def put(db: "Connection", entry: Entry) -> Entry:
@@ -77,3 +83,17 @@ def put(db: "Connection", entry: Entry) -> Entry:
         (*entry, entry.content_hash),
     )
     return entry
+
+
+def merge(db: "Connection", entries: list[Entry]) -> dict[str, int]:
+    """Add what is new, with its time. An id is kept if this memory has never given it out."""
+    counts = {"added": 0, "updated": 0, "unchanged": 0}
+    for entry in sorted(entries, key=lambda entry: (not entry.id, entry.id)):
+        earlier = same_topic(db, entry)
+        if same_content(db, entry) or not entry.supersedes(earlier):
+            counts["unchanged"] += 1
+            continue
+        unused_id = entry.id if entry.id > last_id(db) else 0
+        put(db, entry._replace(id=earlier.id if earlier else unused_id))
+        counts["updated" if earlier else "added"] += 1
+    return counts

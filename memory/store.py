@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from memory import database, index, rows, vectors
+from memory.carrying import path_to_read, path_to_write
 from memory.entries import MAX_ENTRY_CHARACTERS, Entry, checked
-from memory.location import database_path
+from memory.location import former_paths
 from workspace.clock import timestamp
 from workspace.errors import HarnessError
 from workspace.repo import Repo
@@ -29,8 +31,9 @@ def save(repo: Repo, entry: Entry) -> Saved:
             "Save the conclusion, and name the file with the rest in `where`."
         )
     entry = checked(entry)
-    with database.writing(database_path(repo)) as db:
-        if known := rows.same_content(db, entry):
+    with database.writing(path_to_write(repo)) as db:
+        known = rows.same_content(db, entry)
+        if known:
             return Saved(known, "unchanged")
         earlier = rows.same_topic(db, entry)
         entry = entry._replace(id=earlier.id if earlier else 0, timestamp=_later_than(earlier))
@@ -48,7 +51,7 @@ def _later_than(earlier: Entry | None) -> str:
 
 
 def get(repo: Repo, entry_id: int) -> Entry:
-    found = database.read(database_path(repo), lambda db: rows.with_ids(db, [entry_id]))
+    found = database.read(path_to_read(repo), lambda db: rows.with_ids(db, [entry_id]))
     if not found:
         raise HarnessError(f"There is no memory #{entry_id}. Search to find the right id.")
     return found[0]
@@ -57,18 +60,27 @@ def get(repo: Repo, entry_id: int) -> Entry:
 def forget(repo: Repo, ids: list[int]) -> list[Entry]:
     """Delete all of `ids` or, if one is unknown, none. Their text is overwritten in the file."""
     entries = [get(repo, entry_id) for entry_id in dict.fromkeys(ids)]
-    with database.writing(database_path(repo)) as db:
-        db.executemany("DELETE FROM memories WHERE id = ?", [(entry.id,) for entry in entries])
-        index.purge(db)
-        vectors.drop_all_but(vectors.file_beside(database_path(repo)), rows.ids_by_hash(db))
+    path = path_to_write(repo)
+    for file in (path, *filter(Path.exists, former_paths(repo))):
+        _erase(file, entries)
     return entries
+
+
+def _erase(path: Path, entries: list[Entry]) -> None:
+    """Not by id, which differs in a former file. That may also hold an entry's earlier text."""
+    with database.writing(path) as db:
+        for entry in entries:
+            found = filter(None, (rows.same_content(db, entry), rows.same_topic(db, entry)))
+            db.executemany("DELETE FROM memories WHERE id = ?", [(each.id,) for each in found])
+        index.purge(db)
+        vectors.drop_all_but(vectors.file_beside(path), rows.ids_by_hash(db))
 
 
 def recent_blockers(repo: Repo) -> list[dict[str, Any]]:
     """For status, which must work whatever state the memory is in: this never raises."""
     newest = f"WHERE type = 'blocker' ORDER BY id DESC LIMIT {_BLOCKERS_SHOWN}"
     try:
-        entries = database.read(database_path(repo), lambda db: rows.select(db, newest))
+        entries = database.read(path_to_read(repo), lambda db: rows.select(db, newest))
     except (HarnessError, OSError):
         return []
     return [_as_blocker(entry) for entry in entries or ()]

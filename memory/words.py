@@ -73,7 +73,8 @@ def inflections(word: str) -> tuple[str, ...]:
     """`word` and its likely plurals and tenses. A form that does not exist matches nothing."""
     if not (word.isascii() and word.isalpha() and len(word) > 2):
         return (word,)
-    if match := re.fullmatch(r"(.+[^aeiou])(?:y|ies|ied|ying)", word):
+    match = re.fullmatch(r"(.+[^aeiou])(?:y|ies|ied|ying)", word)
+    if match:
         return tuple(match[1] + ending for ending in _Y_ENDINGS)
     stem = re.sub(r"(?<=...)(?:ing|ed|es|e|(?<!s)s)$", "", word)
     return tuple(stem + ending for ending in _ENDINGS)

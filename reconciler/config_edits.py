@@ -18,16 +18,6 @@ from workspace.config.retired import RETIRED_KEYS
 from workspace.config.section import Section
 from workspace.errors import ContentError, HarnessError
 
-SECRET_FILES = (
-    ".env",
-    ".env.*",
-    "*.{key,p12,pfx,jks,ppk}",
-    "*.pem",
-    "id_{rsa,dsa,ecdsa,ed25519}",
-    "!.env*.{example,sample,template,dist}",
-    "!*.{example,sample}.{pem,key}",
-)
-
 
 def first_config(
     root: Path | None, scaffold: dict[str, Any] | None = None, gates: dict[str, Any] | None = None
@@ -46,7 +36,7 @@ def first_config(
         "gates": FIRST_GATES | (gates or {}),
         "testing": detect_testing(root),
         "allowedCommands": found.allowed_commands,
-        "ignored": [*SECRET_FILES, *found.ignored],
+        "ignored": found.ignored,
     }
     return jsonc.put("", (), {key: value for key, value in config.items() if value})
 

@@ -49,7 +49,8 @@ def search(
     """List the best matches; without words, the newest memories."""
     repo, query = find_repo(repo_path, config), " ".join(words or ())
     hits = memory.search(repo, query, type=entry_type, feature=feature, limit=limit)
-    if problem := meaning.problem(repo):
+    problem = meaning.problem(repo)
+    if problem:
         output.warning(f"Searched by words alone. {problem}")
     if as_json:
         output.print_json([hit.compact() for hit in hits])
@@ -160,7 +161,7 @@ def export(
 
     repo = find_repo(repo_path, config)
     if file is None or str(file) == "-":
-        entries = exchange.all_entries(repo)
+        entries = exchange.entries_to_share(repo)
         if as_json:
             output.print_json([entry.full() for entry in entries])
         else:

@@ -19,6 +19,7 @@ from cli.reconcile import (
     finish,
 )
 from cli.render import output
+from memory import location
 from reconciler.modes.uninstall import state_paths
 from reconciler.request import Request
 from reconciler.site import RepoSite, inventory_path
@@ -64,15 +65,31 @@ def uninstall(
             "If its files are still in place, run `harness setup` first."
         )
     result = carry_out(repo, Request(remove=True, purge=purge), options)
-    kept = [] if purge else state_paths(repo)
+    if purge and result.passed:
+        _purge_memory(repo, options)
+    kept = [] if purge else _stored(repo)
     if kept and result.passed and not as_json:
         output.say(f"Kept: {', '.join(kept)}")
         output.say("`harness uninstall --purge` removes the config, backlog, history and memory.")
     finish(result._replace(data=lambda: result.data() | {"kept": kept}), as_json)
 
 
+def _stored(repo: Repo) -> list[str]:
+    return [*state_paths(repo), *map(repo.display, location.files_in_git_folder(repo)[:1])]
+
+
+def _purge_memory(repo: Repo, options: PlanOptions) -> None:
+    """Apart from the plan, since the applier touches nothing in git's folder."""
+    doomed = location.files_in_git_folder(repo)
+    for file in () if options.plan_only else doomed:
+        file.unlink(missing_ok=True)
+    if doomed and not options.as_json:
+        verb = "Without --plan, this also deletes" if options.plan_only else "Deleted"
+        output.say(f"{verb} the memory, {repo.display(doomed[0])}.")
+
+
 def _confirm_purge(repo: Repo) -> None:
-    doomed = ", ".join(state_paths(repo))
+    doomed = ", ".join(_stored(repo))
     if not doomed:
         return
     question = f"Delete {doomed}, with the backlog, history, memory and backups?"

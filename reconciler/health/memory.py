@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from memory import database
-from memory.location import database_path
+from memory.carrying import path_to_read
 from workspace.errors import FileError
 from workspace.repo import Repo
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def require_whole(repo: Repo) -> None:
     """Reads every table, and raises `FileError` for a damaged one."""
-    path = database_path(repo)
+    path = path_to_read(repo)
     if database.read(path, _is_damaged):
         advice = "Restore it from a backup, or move it away to start an empty memory"
         raise FileError(path, f"is damaged and was left as it is. {advice}")

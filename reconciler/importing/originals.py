@@ -12,7 +12,6 @@ from desired_state.content import gathering, model
 from desired_state.content.forms import RulesInSetting
 from desired_state.content.gathering import Gathered
 from desired_state.content.model import OWN_NAME, SKILL_FILE, SOURCE_FOLDER, ItemKind
-from reconciler.config_edits import SECRET_FILES
 from reconciler.content.entries import real_path
 from reconciler.content.reader import LITTER
 from reconciler.importing.credentials import line_with_token
@@ -25,8 +24,8 @@ from resources.storage import Disk
 from workspace import files, git
 from workspace.conditions import Condition
 from workspace.errors import ContentError, FileError
-from workspace.globs import glob_matcher
 from workspace.repo import Repo
+from workspace.secrets.names import is_secret_file
 
 _INSTRUCTIONS_NAME = "project"  # of the rule that the text of a CLAUDE.md or its like becomes
 
@@ -165,7 +164,7 @@ class Finder:
             raise FileError(path, "is a link")
         if self.is_passed_over(path):
             raise FileError(path, "is in scaffold.unmanaged")
-        if _is_named_as_secret(path.rpartition("/")[2]):
+        if is_secret_file(path.rpartition("/")[2]):
             raise FileError(path, "is named like a file of secrets; have git ignore it")
         try:
             content = Disk().load(self.repo.root / path, limit) or Content(b"")
@@ -254,8 +253,3 @@ def _own_instructions(client: Client) -> list[str]:
     named = [client.prompts.instructions[0]] if client.prompts.instructions else []
     further = [path for _, path in client.content.further_places if "{}" not in path]
     return [*(path for path in named if path in client.instruction_files), *further]
-
-
-def _is_named_as_secret(name: str) -> bool:
-    matching = [glob for glob in SECRET_FILES if glob_matcher(glob.removeprefix("!"))(name)]
-    return bool(matching) and not matching[-1].startswith("!")

@@ -4,7 +4,8 @@ from contextlib import closing
 import memory
 from memory import Entry
 
-DATABASE = ".harness/memory.sqlite"
+DATABASE = ".git/harness/memory.sqlite"
+FORMER = ".harness/memory.sqlite"
 
 _INHERITED_SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -25,7 +26,7 @@ def found(repo, query="", **filters):
 
 def save_as_arufheim_harness(repo, entry_id, entry):
     repo.harness_dir.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(repo.root / DATABASE)) as db, db:
+    with closing(sqlite3.connect(repo.root / FORMER)) as db, db:
         db.executescript(_INHERITED_SCHEMA)
         db.execute(
             "INSERT INTO memories (id, timestamp, type, title, content, content_hash)"

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 import memory
-from memory import Entry, exchange
+from memory import Entry, exchange, ranking
 from tests.memory.helpers import DATABASE, found, note
 from workspace.errors import HarnessError
 from workspace.repo import Repo
@@ -87,13 +87,11 @@ def test_words_are_found_however_they_are_spelled(repo, text, query):
 def test_an_index_with_the_words_of_an_older_release_is_made_again(repo):
     note(repo, "Łódź")
     with closing(sqlite3.connect(repo.root / DATABASE)) as db, db:
-        db.execute("DROP TABLE memory_words_of_2_1")
+        db.execute("DROP TABLE memory_words_of_3_0")
         db.execute("UPDATE memories_fts SET content = 'łodz'")
     assert found(repo, "lodz") == [1]
     note(repo, "A write makes it last")
     assert found(repo, "lodz") == [1]
-    with closing(sqlite3.connect(repo.root / DATABASE)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)  # 2.0.0 can still open it
 
 
 @pytest.mark.parametrize(
@@ -153,6 +151,35 @@ def test_old_entries_are_not_crowded_out_by_many_newer_matches(repo):
     assert found(repo, "purge", feature="release") == [2]
     assert found(repo, "cache OR zebra")[0] == 3
     assert len(found(repo, "num*", limit=50)) == 50
+
+
+@pytest.mark.parametrize(
+    "query", ["retry policy", "retry", "ret*", '"retry policy"', "what is the policy on retries?"]
+)
+def test_the_best_match_is_found_however_old(repo, query):
+    note(repo, "Our retry policy: retry three times", title="Backoff", type="decision")
+    long = [f"{n} the retry policy came up " + "and so on " * 40 for n in range(120)]
+    exchange.merge(repo, [Entry("note", "Standup", text, timestamp="2099") for text in long])
+    assert found(repo, query)[0] == 1
+
+
+def test_a_search_gives_what_scoring_every_entry_gives(repo, monkeypatch):
+    chance = random.Random(5)
+    vocabulary = [f"{start}{end}x" for start in ("ab", "cdef", "gh") for end in "klmnopqrst"]
+    weights = [1 / rank for rank in range(1, 31)]
+
+    def text(most):
+        return " ".join(chance.choices(vocabulary, weights, k=chance.randint(1, most)))
+
+    sizes = chance.choices([4, 30, 200], k=400)
+    exchange.merge(repo, [Entry("note", text(3), text(size), timestamp="2026") for size in sizes])
+    forms = ("{}", "{} {}", '"{} {}"', "{} OR {}", "{} NOT {}", "{} {} {} {} absent", "ab* {}")
+    queries = [f.format(*chance.sample(vocabulary, 4)) for f in (*forms, "cdef*") for _ in range(5)]
+    monkeypatch.setattr(ranking, "_FEW", 3)
+    pruned = [found(repo, query) for query in queries]
+    monkeypatch.setattr(ranking, "_FEW", 1000)
+    monkeypatch.setattr(ranking.Ranking, "_is_out_of_reach", lambda *_: False)
+    assert pruned == [found(repo, query) for query in queries]
 
 
 def test_a_prefix_with_many_completions(repo):

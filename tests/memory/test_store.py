@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 
 import memory
 from memory import Entry, exchange
-from tests.memory.helpers import DATABASE, found, note, save_as_arufheim_harness
+from tests.memory.helpers import DATABASE, FORMER, found, note, save_as_arufheim_harness
 from tests.support import PROJECT, commit_all, git, harness, snapshot, write
 from workspace.errors import HarnessError
 from workspace.freshness import Fresh
@@ -73,7 +74,7 @@ def test_text_is_stored_as_it_is(repo):
 def test_a_refused_entry_creates_nothing(repo, content, cause):
     with pytest.raises(HarnessError, match=cause):
         note(repo, content)
-    assert snapshot(repo.root) == {}
+    assert not (repo.root / DATABASE).exists()
 
 
 def test_forgetting_leaves_no_trace_and_frees_no_id(repo):
@@ -82,7 +83,7 @@ def test_forgetting_leaves_no_trace_and_frees_no_id(repo):
     with pytest.raises(HarnessError, match="#9"):
         memory.forget(repo, [2, 9])
     memory.forget(repo, [2, 2])
-    assert not any(b"braquux" in data for data in snapshot(repo.root).values())
+    assert not any(b"braquux" in data for data in snapshot(repo.root / ".git/harness").values())
     assert (found(repo, "password"), note(repo, "next")) == ([], 3)
 
 
@@ -90,10 +91,13 @@ def test_reads_create_nothing(repo):
     assert (found(repo), found(repo, "a"), memory.recent_blockers(repo)) == ([], [], [])
     with pytest.raises(HarnessError, match="no memory #1"):
         memory.forget(repo, [1])
-    assert not repo.harness_dir.exists()
+    assert not repo.harness_dir.exists() and not (repo.root / DATABASE).parent.exists()
 
 
-def test_the_database_of_arufheim_harness_is_read_untouched_and_upgraded_by_a_save(repo):
+@pytest.mark.parametrize("has_git", [True, False])
+def test_the_database_of_arufheim_harness_is_read_untouched_and_saved_to(repo, has_git):
+    if not has_git:
+        shutil.rmtree(repo.root / ".git")
     entries = [Entry("blocker", f"B{n}", f"缓存失效 {n}") for n in range(1, 5)]
     for number, entry in enumerate(entries, 1):
         save_as_arufheim_harness(repo, number * 10, entry)
@@ -117,7 +121,7 @@ def test_memory_jsonl_is_imported_once(repo):
     data = "\ufeff" + "\r\n".join(lines)
     write(repo.root, {".harness/memory.jsonl": data.encode().rpartition(b"\xb1")[0]})
     assert (sorted(found(repo, "old")), len(memory.recent_blockers(repo))) == ([3, 7], 2)
-    assert not (repo.root / DATABASE).exists()
+    assert not (repo.root / FORMER).exists()
     assert note(repo, "new") == 8
     assert memory.get(repo, 7)[1:3] == ("a\u2028b", "old")
     memory.forget(repo, [3, 7, 8])
@@ -140,12 +144,12 @@ def make_newer(path):
 def test_an_unusable_database_is_reported_and_left_alone(repo, spoil, cause):
     note(repo, "first", type="blocker")
     spoil(repo.root / DATABASE)
-    before = snapshot(repo.root)
+    before = snapshot(repo.root / ".git/harness")
     for use in (lambda: note(repo, "second"), lambda: found(repo, "first"), lambda: found(repo)):
         with pytest.raises(HarnessError, match=f"memory.sqlite: .*{cause}"):
             use()
     assert memory.recent_blockers(repo) == []
-    assert snapshot(repo.root) == before
+    assert snapshot(repo.root / ".git/harness") == before
 
 
 def test_cached_status_sees_a_new_blocker_even_while_the_database_is_held_open(repo):
@@ -205,8 +209,9 @@ def test_worktrees_share_one_memory(root, kind, below):
     git(first, "worktree", "add", second)
     note(Repo(second / below), "from the second")
     note(Repo(first / below), "from the first")
+    for checkout in (first, second):
+        git(checkout, "clean", "-ffdx")
     assert found(Repo(first / below)) == found(Repo(second / below)) == [2, 1]
-    assert (first / below / DATABASE).exists() == (kind in ("plain", "submodule"))
     assert not (second / below / ".harness").exists() and not (base / ".harness").exists()
 
 

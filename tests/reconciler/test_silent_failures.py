@@ -7,7 +7,7 @@ import pytest
 
 from memory import Entry, save
 from tests.reconciler.scenes import actions, alerts, cli, data
-from tests.support import commit_all, git, read_json, snapshot, write
+from tests.support import commit_all, git, snapshot, write
 from workspace.errors import FileError
 from workspace.repo import Repo
 
@@ -85,7 +85,7 @@ def test_doctor_finds_a_corrupt_memory(root, start):
     cli(root, "setup")
     save(Repo(root), Entry(type="note", title="A title", content="Some words"))
     assert "memory.readable" not in alerts(root)
-    database = root / ".harness/memory.sqlite"
+    database = root / ".git/harness/memory.sqlite"
     whole = database.read_bytes()
     database.write_bytes(whole[:start] + b"x" * 4096 + whole[start + 4096 :])
     assert "memory.sqlite: is damaged" in alerts(root)["memory.readable"]["message"]
@@ -121,11 +121,9 @@ def test_repair_removes_what_killed_writes_left(root):
     assert snapshot(root) == before | {"mine.harness-tmp": b"half"}
 
 
-def test_the_plan_shows_the_first_config_with_its_test_command_and_secrets(root):
+def test_the_plan_shows_the_first_config_with_its_test_command(root):
     write(root, {"go.mod": "module a\n"})
     assert '"fastCommand": "go test' in cli(root, "setup", "--plan").out
-    cli(root, "setup")
-    assert {".env", "*.pem"} <= {*read_json(root / CONFIG)["ignored"]}
 
 
 def test_a_healthy_repo_shows_nothing_that_reads_as_a_fault(root):

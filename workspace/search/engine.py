@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from workspace.config.model import Config
 from workspace.git.searching import files_holding
+from workspace.roots import is_git_top
 from workspace.search.patterns import Finder, line_around, literal_finder, regex_finder
 from workspace.search.text import BinaryFileError, blocks, read_lines
 from workspace.search.visible import visible_tree
@@ -134,7 +135,7 @@ def _files_to_read(root: Path, config: Config, query: Query) -> tuple[list[str],
         files_holding, root, query.text, ignore_case=query.ignore_case, skipping=SKIPPED_FOLDERS
     )
     with ThreadPoolExecutor(1) as pool:
-        is_whole_checkout = query.include is None and (root / ".git").exists()
+        is_whole_checkout = query.include is None and is_git_top(root)
         early = pool.submit(ask_git) if git_can_tell and is_whole_checkout else None
         tree = visible_tree(root, config)
     paths = list(filter(query.include, tree.paths)) if query.include else tree.paths

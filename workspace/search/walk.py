@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from workspace import git
 from workspace.config.model import ALWAYS_IGNORED
 from workspace.globs import Ignored, expand_braces
+from workspace.roots import is_git_top
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -43,7 +44,7 @@ def is_git_ignored(root: Path, path: str) -> bool:
     """Whether git's rules keep an existing file out of `walk`. No link may lie on its way."""
     parts = path.split("/")
     folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
-    nested = next((folder for folder in folders if (root / folder / ".git").exists()), None)
+    nested = next((folder for folder in folders if is_git_top(root / folder)), None)
     if nested:
         inner = path.removeprefix(f"{nested}/")
         return is_git_ignored(root, nested) or is_git_ignored(root / nested, inner)
@@ -93,7 +94,7 @@ def _is_regular(path: str) -> bool:
 
 def _git_has_a_say(root: Path) -> bool:
     """False outside git, where git fails, and in a folder that an enclosing repo ignores whole."""
-    is_top = (root / ".git").exists()
+    is_top = is_git_top(root)
     return bool(git.visible_files(root) or (is_top and git.ignored_below(root)))
 
 
@@ -114,7 +115,7 @@ def _ask_git(root: Path) -> Tree | None:
 
 def _in_nested_checkout(root: Path, folder: str) -> list[str] | None:
     place = root / folder
-    is_checkout = (place / ".git").exists() and os.path.realpath(place) == str(place)
+    is_checkout = is_git_top(place) and os.path.realpath(place) == str(place)
     tree = _ask_git(place) if is_checkout else None
     return None if tree is None else [f"{folder}/{path}" for path in tree.paths]
 

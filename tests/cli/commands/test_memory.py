@@ -2,7 +2,7 @@ import json
 
 import memory
 from memory import exchange
-from tests.memory.helpers import DATABASE, found, note
+from tests.memory.helpers import DATABASE, FORMER, found, note
 from tests.support import harness, harness_json, write
 from workspace.repo import Repo
 
@@ -64,5 +64,5 @@ def test_import_names_bad_lines_and_takes_the_good_ones(root):
 
 def test_import_of_another_database(root, tmp_path):
     note(Repo(tmp_path / "old"), "from an old worktree")
-    harness(root, "memory", "import", tmp_path / "old" / DATABASE)
+    harness(root, "memory", "import", tmp_path / "old" / FORMER)
     assert found(Repo(root), "worktree") == [1]
