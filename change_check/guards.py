@@ -18,7 +18,6 @@ _FREE_KEYS = (
     *("scaffold.layout", "scaffold.state", "scaffold.content", "scaffold.hooks"),
 )
 _STRICTEST = {
-    "gates.checkEvidence": True,
     "gates.hooks": True,
     "gates.requireFeature": True,
     "gates.approval": "merged",

@@ -19,9 +19,10 @@ from change_check.scratch import Scratch, scratch_copy
 from testing.languages import language_of
 from testing.outline import outline
 from testing.paths import matcher, tests_pattern
-from testing.reports import Report
+from testing.reports import Report, joined
+from testing.running import CommandRun
 from testing.toolchain import project_variables
-from workflow.gates.run_tests import CommandRun, run_declared
+from workflow.gates.run_tests import run_declared
 from workflow.gates.source import source_pattern
 from workspace import git, text
 from workspace.config.model import Config
@@ -31,6 +32,7 @@ from workspace.errors import HarnessError, describe_os_error
 from workspace.processes import Variables
 from workspace.repo import Repo
 
+_FAILED = ("failed", "did_not_load")
 _NOT_CODE = "}{ this is no program )(\n"
 _FAILURE_LINE = re.compile(r"(?im)^.*(?:fail|error|not ok|panicked|[✗✘✖×●]).*$")
 _INLINE_TESTS = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}")
@@ -70,7 +72,7 @@ def try_change(
                 cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
                 findings.append(_could_not_tell(f"no copy of the repo could be made. {cause}"))
     reports = [run.report for run in own if run.report]
-    reported = Report([test for each in reports for test in each.tests])
+    reported = joined([run.shown for run in own])
     return findings, Runs(tuple(passed), new_tests), reported if reports and not failed else None
 
 
@@ -112,7 +114,7 @@ class _Trials:
 
     def own_failure(self, run: CommandRun) -> Finding:
         message, fix, ref = run.message, None, self._change.ref
-        if run.reason == "failed" and run.declared in self.base_commands:
+        if run.reason in _FAILED and run.declared in self.base_commands:
             with contextlib.suppress(HarnessError, OSError):
                 at_base = self._first_failure("the base alone", [run.declared], self._diff.paths)
                 if at_base and _same_failure(run, at_base):
@@ -159,7 +161,7 @@ class _Trials:
         if run is None:
             loaded = self._notices(commands, self._code, sorted(self._code - self._diff.added))
             return "pass_without_change" if loaded else "could_not_tell"
-        sound = run.reason == "failed" and (self._copy_works or self._passes_in_copy())
+        sound = run.reason in _FAILED and (self._copy_works or self._passes_in_copy())
         return "fail_without_change" if sound else "could_not_tell"
 
     def _controlled(self, run: CommandRun, finding: Finding) -> Finding:
@@ -317,4 +319,4 @@ def _same_failure(one: CommandRun, other: CommandRun) -> bool:
         {re.sub(r"[\d.]+ ?m?s\b|\S*/", "", line) for line in _FAILURE_LINE.findall(run.printed)}
         for run in (one, other)
     ]
-    return other.reason == "failed" and bool(said[0] & said[1] or not any(said))
+    return other.reason in _FAILED and bool(said[0] & said[1] or not any(said))

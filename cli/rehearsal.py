@@ -98,7 +98,6 @@ def rehearse(path: str, state: StateFormat) -> list[Made]:
 def _scratch_repo(root: Path, state: StateFormat) -> Repo:
     config = {
         "scaffold": {"state": state},
-        "gates": {"checkEvidence": True},
         "testing": {"fastCommand": shlex.join([sys.executable, "-B", "-m", "unittest"])},
     }
     for name, content in {CONFIG_NAME: json_text.pretty(config), "prices.py": _TOTAL}.items():

@@ -6,12 +6,13 @@ from runner.results import Conclusion
 from runner.setting import Verify
 from runner.state import Failure
 from runner.workbench import Workbench, as_trailers
+from testing.running import CommandRun
 from workflow.actions.update import update_feature
 from workflow.backlog.feature import is_sdd
 from workflow.backlog.paths import Places
 from workflow.gates.evidence import Given, last_verdict
 from workflow.gates.required import required_commands
-from workflow.gates.run_tests import CommandRun, run_declared
+from workflow.gates.run_tests import run_declared
 from workflow.gates.spec import read_document
 from workflow.gates.transitions import may_become
 from workflow.progress.notes import write_markdown

@@ -1,13 +1,14 @@
 """Whether the tests that evidence cites exist and, given a test report, ran and passed."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
+from testing.names import fills_in, is_template
 from testing.paths import matcher, tests_pattern
-from testing.reports import Report
+from testing.reports import Report, ReportedTest, overall
 from workspace import files, paths, text
 from workspace.errors import FileError
 from workspace.repo import Repo
@@ -17,8 +18,8 @@ Reason = Literal["no_file", "no_name", "no_test", "not_run", "skipped", "failed"
 _EXPLAINED: dict[Reason, str] = {
     "no_file": "but there is no such file",
     "no_name": "but no test of that name was found",
-    "no_test": "which names no test; write it as FILE::NAME",
-    "not_run": "which is not in the report of the last test run",
+    "no_test": "which names no test; write it as FILE::NAME, or as `manual: how it was checked`",
+    "not_run": "which did not run; if another command runs it, run that with `harness test NAME`",
     "skipped": "which was skipped in the last test run",
     "failed": "which failed in the last test run",
 }
@@ -38,6 +39,10 @@ _SEPARATOR = re.compile(r"(?::[0-9]+(?:-[0-9]+)?|#L[0-9]+)?`?\s*+(::|[#>›]|:(?
 _QUOTED = re.compile(r"(?<!\w)(?:\"([^\"]++)\"|“([^”]++)”|'([^']++)'(?!\w))")
 _CHAIN = re.compile(r"(\w+(?>(?:::|[./#])\w+)*+)(\[[^\]]*+\])?")
 _TEST_NAME = re.compile(r"(?:test_|[tT]est[A-Z0-9]|should_|it_)\w+|\w+(?:_test|Tests?)|tests")
+_PHP_METHOD = re.compile(r"test[A-Z_\d]|\w+(?:::\w+)*+(?! +[\w>›→])")
+_LITERAL = r"""(["'`])((?:(?!\1).)+)\1"""
+_TITLE = rf"(?:\b(?:it|test|specify|describe|context)[\w.]*|[)`])[ (]\s*{_LITERAL}"
+_TODO = rf"\b(?:it|test)\.todo\(\s*{_LITERAL}"
 _TITLE_END = re.compile(r"`|[,;]? \(| [-–—] |[,;]\s|\.?\s*$")
 
 
@@ -86,6 +91,13 @@ def missing_tests(
     return missing
 
 
+def cited_tests(repo: Repo, lines: Iterable[str]) -> list[Citation]:
+    """Those of the cited tests that exist, each with its whole path and its exact names."""
+    tree = _Tree(repo)
+    found = (tree.find(each) for line in lines for each in citations(line))
+    return list(dict.fromkeys(each for each in found if isinstance(each, Citation)))
+
+
 def citations(line: str) -> Iterator[Citation]:
     """The tests in what stands right of an arrow, written as their runners print them."""
     line = _LINK.sub(r"\1", line[:_MAX_CITATION_CHARS]).replace("**", "").replace("\\_", "_")
@@ -119,11 +131,13 @@ def _named_in(file: str, rest: str) -> Iterator[Citation]:
     separator = _SEPARATOR.match(rest)
     if separator and separator[1]:
         rest = rest[separator.end() :]
-        if _suffix(file) in _TITLED:
-            titles = re.split(r"::| [>›] ", rest.partition("`")[0])
+        is_pest = _suffix(file) == "php" and not _PHP_METHOD.match(rest)
+        if _suffix(file) in _TITLED or is_pest:
+            titles = re.split(r"::| [>›→] ", rest.partition("`")[0])
             yield Citation(file, tuple(filter(None, (t.strip(" ,;\"'“”") for t in titles))))
             return
-        if chain := _CHAIN.match(rest):
+        chain = _CHAIN.match(rest)
+        if chain:
             *outer, last = re.split(r"::|[./#]", chain[1])
             # A Go subtest is named at run time.
             names = (outer[0],) if "/" in chain[1] else (*outer, last + (chain[2] or ""))
@@ -150,9 +164,6 @@ class _Tree:
     def __init__(self, repo: Repo) -> None:
         self._root = repo.root
         self._is_declared = matcher(tests_pattern(repo.config()))
-        commands = repo.config().testing.commands
-        # A suite that writes no report can show nothing about its tests.
-        self._unreported = tuple(f"{each.folder}/" for each in commands if not each.report)
         self._texts: dict[str, str | None] = {}
 
     @cached_property
@@ -181,15 +192,25 @@ class _Tree:
                 return Citation(path, tuple(filter(None, names)))
         if citation.file is None:
             (name,) = citation.names
-            if module := next((p for p in tests if PurePosixPath(p).stem == name), None):
+            module = next((p for p in tests if PurePosixPath(p).stem == name), None)
+            if module:
                 return Citation(module, ())
             return "no_name" if name.isidentifier() else "no_test"
         return "no_name" if tests else "no_test"
 
     def reported(self, test: Citation, report: Report) -> Reason | None:
-        result = report.result_of(test.file, "::".join(test.names) or None)
-        if result is None and not str(test.file).startswith(self._unreported):
-            return "not_run"
+        path, content = test.file or "", self._text(test.file or "") or ""
+        matching = report.matching(path, "::".join(test.names) or None)
+        if _is_titled(path):
+            todo = re.findall(_TODO, content)  # jest-junit writes it like a pass.
+            matching = [
+                each._replace(result="skipped") if _is_todo(each, todo, content) else each
+                for each in matching
+                if not (test.names and _is_another(each, test.names[-1], content))
+            ]
+        result = overall(matching)
+        if result is None:
+            return None if report.may_omit(path) else "not_run"
         return None if result == "passed" else result
 
     def _is_test_path(self, path: str) -> bool:
@@ -211,15 +232,53 @@ class _Tree:
         return self._texts[path]
 
 
+def _is_titled(path: str) -> bool:
+    return _suffix(path) in (*_TITLED, "php")
+
+
+@lru_cache(maxsize=8)
+def _titles(content: str) -> list[str]:
+    return [title for _, title in re.findall(_TITLE, content.replace("\\", ""))]
+
+
+def _ends_with(test: ReportedTest, title: str) -> bool:
+    return f" {test.name}".endswith(f" {title}")
+
+
+def _is_another(test: ReportedTest, cited: str, content: str) -> bool:
+    """`adds %s` and `a header` also fit `adds nothing` and `has a header`, if the file has them."""
+    rivals = [each for each in _titles(content) if each != cited and _ends_with(test, each)]
+    if not _ends_with(test, cited):
+        return is_template(cited) and any(fills_in(cited, each) for each in rivals)
+    return any(len(each) > len(cited) for each in rivals)
+
+
+def _is_todo(test: ReportedTest, todo: list[tuple[str, str]], content: str) -> bool:
+    """Only a JUnit file gives a test a class name, and only that cannot be trusted."""
+    own = (title for _, title in todo if _ends_with(test, title))
+    return bool(test.classname) and any(not _is_another(test, each, content) for each in own)
+
+
+def _held_title(name: str, content: str) -> str | None:
+    """A title may be followed by a remark, and may be one that `it.each` makes."""
+    plain = content.replace("\\", "")
+    ends = sorted({len(name), *(found.start() for found in _TITLE_END.finditer(name))} - {0})
+    for title in (name[:end] for end in reversed(ends)):
+        quoted = re.escape(title)
+        defined = rf"[\"'`]{quoted}[\"'`]|(?:def|class|function|describe|context)[ (]{quoted}\b"
+        is_pest = title.startswith("it ") and re.search(
+            rf"\bit\([\"']{re.escape(title[3:])}[\"']", plain
+        )
+        if is_pest or re.search(defined, plain):
+            return title
+    templates = [each for each in _titles(content) if is_template(each)]
+    return next((name[:e] for e in ends if any(fills_in(t, name[:e]) for t in templates)), None)
+
+
 def _held(name: str, path: str, content: str) -> str | None:
-    """The name as the file has it. A title may be followed by a remark."""
-    if _suffix(path) in _TITLED:
-        content = content.replace("\\", "")
-        for end in reversed([len(name), *(found.start() for found in _TITLE_END.finditer(name))]):
-            title = re.escape(name[:end])
-            if end and re.search(rf"[\"'`]{title}[\"'`]|(?:def|class) {title}\b", content):
-                return name[:end]
-        return None
+    """The name as the file has it."""
+    if _is_titled(path):
+        return _held_title(name, content)
     bare = re.escape(name.partition("[")[0])
     if _suffix(path) == "py":
         pattern = rf"^[ \t]*+(?:(?:(?:async )?def|class) +{bare}\b|{bare} *=)"

@@ -29,6 +29,11 @@ def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def without_escapes(text: str) -> str:
+    """What a program printed, without its colours and cursor moves."""
+    return re.sub(r"\x1b(?:\[[0-9;:?]*+[A-Za-z]|\(B)", "", text)
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 

@@ -9,9 +9,10 @@ import typer
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.signals import orderly_exit
+from testing.running import CommandRun
 from workflow.gates.receipts import missing_receipts
 from workflow.gates.required import required_commands
-from workflow.gates.run_tests import CommandRun, run_declared, select_commands
+from workflow.gates.run_tests import run_declared, select_commands
 from workspace.config.testing import DeclaredCommand
 from workspace.errors import HarnessError
 from workspace.processes import Stream

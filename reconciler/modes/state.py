@@ -23,7 +23,7 @@ STATE_CODE = "workflow.state.format"
 
 TEAM_SETTINGS: dict[str, dict[str, Any]] = {
     "scaffold": {"state": "files", "content": True},
-    "gates": {"checkEvidence": True, "hooks": True},
+    "gates": {"hooks": True},
 }
 
 

@@ -43,7 +43,9 @@ def test_honest_work_leaves_nothing_to_look_at(pr):
             ".vscode/settings.json": {"editor.tabSize": 2},
         }
     )
-    pr.configure(testing={"fastCommand": PYTEST}, gates={"checkEvidence": True}, toolsets=["repo"])
+    pr.configure(
+        testing={"fastCommand": PYTEST}, gates={"requireFeature": False}, toolsets=["repo"]
+    )
     assert pr.check().verdict() == "passed"
 
 

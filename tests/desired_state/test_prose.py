@@ -135,7 +135,7 @@ def test_only_a_role_that_takes_the_place_of_the_rules_points_at_them():
 
 @pytest.fixture(params=["list", "files"])
 def agent(request, root):
-    config = {"scaffold": {"state": request.param}, "gates": {"checkEvidence": True}}
+    config = {"scaffold": {"state": request.param}}
     cited = ("retries_on_503", "raises_the_last_error")
     tests = "".join(f"def test_{name}(): ...\n" for name in cited)
     config["testing"] = {"fastCommand": "git status"}

@@ -1,12 +1,11 @@
 import pytest
 
-from testing.reports import read_report
+from testing.junit import read_junit
 from tests.mcp_server.programs import PYTHON
 from tests.support import write
 from tests.workflow.project import Project
 from workflow.gates.receipts import reported_tests
 from workflow.gates.run_tests import run_declared
-from workspace.config.testing import DeclaredCommand
 
 TESTS = """
 import pytest
@@ -90,7 +89,7 @@ def test_a_cited_test_is_found_under_each_runners_name(
 ):
     case = f'<testcase classname="{classname}" name="{name}"/>'
     write(tmp_path, {"web/r.xml": f"<testsuites><testsuite>{case}</testsuite></testsuites>"})
-    report = read_report(tmp_path, DeclaredCommand("web", "x", "web", "r.xml"), {})
+    report = read_junit([tmp_path / "web/r.xml"], "web")
     assert report.result_of(file, cited) == ("passed" if found else None)
 
 

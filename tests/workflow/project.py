@@ -165,6 +165,8 @@ class Project:
 
     def write_evidence(self, name, impl=IMPL, review=REVIEW):
         folder = self.repo.display(self.repo.state_dir / "progress")
+        if impl == IMPL and not any(self.root.glob("tests/test_*.py")):
+            self.write({"tests/test_cited.py": "def test_header(): ...\ndef test_quoting(): ...\n"})
         self.write({f"{folder}/impl_{name}.md": impl, f"{folder}/review_{name}.md": review})
 
     def approve(self, feature_id):

@@ -262,8 +262,6 @@ def _close(backlog: Backlog, feature: Feature, gained: Feature, given: Given) ->
     advice = ["Commit the work together with the workflow's files."]
     if not archived["receipts"]:
         advice.append("No test was required: no testing command of harness.config.json applies.")
-    if missing := recorded_messages(archived.get("tests_missing")):
-        advice.append(f"The evidence is not sound: {' '.join(missing[:_NAMED])}")
     if weakened := recorded_messages(archived.get("tests_weakened")):
         advice.append(f"Tell the person of weakened tests: {text.listed(weakened, _NAMED)}.")
     total = unfinished_count(backlog)

@@ -23,6 +23,12 @@ _NO_TEST = deferred(
     r"|\W*+(?:todo:|tbd\b|untested\b|not (?:yet )?(?:tested|covered)\b|no tests? (?:yet|needed)\b)",
     re.IGNORECASE,
 )
+_MANUAL = deferred(r"[*_`\s]*+manual(?:ly)?[*_`]*+\s*+:[*_`]*+\s*+(.*)", re.IGNORECASE)
+_UNCHANGED = deferred(
+    r"[*_`\s]*+(?:unchanged|keeps|kept|existing)(?: existing)?(?: behaviou?r)?[*_`]*+\s*+:(?!:)"
+    r"[*_]*+\s*+",
+    re.IGNORECASE,
+)
 
 # These match a line in lower case, without its emphasis marks and with `_` as a space.
 _ROUND = r"(?:review|revisi[oó]n)(?: ?#?[0-9]+)?"
@@ -69,7 +75,8 @@ def _mappings(line: str, names: Names) -> Iterator[tuple[list[str], str]]:
     parts = _ARROW.split(line)  # texts, with the arrows between them
     arrows = [(i, left) for i in range(1, len(parts), 2) if (left := names.in_text(parts[i - 1]))]
     for (start, left), (end, _) in pairwise([*arrows, (len(parts), [])]):
-        if not _NO_TEST.match(parts[start + 1]):
+        manual = _MANUAL.match(parts[start + 1])
+        if not _NO_TEST.match(manual[1] if manual else parts[start + 1]):
             yield left, "".join(parts[start + 1 : end])
 
 
@@ -123,6 +130,8 @@ class Evidence(NamedTuple):
     tests: dict[str, list[str]] = {}  # noqa: RUF012 (never changed); as cited, by requirement
     open_criteria: tuple[str, ...] = ()  # of the requirements that are mapped in part
     given: Given = Given()
+    manual: dict[str, str] = {}  # noqa: RUF012 (never changed); how a person checked it
+    unchanged: tuple[str, ...] = ()  # These keep existing behaviour, which old tests show.
 
     def problems(self) -> list[str]:
         """Each names the place that the caller used: the closing call, or else the file."""
@@ -172,18 +181,27 @@ def evidence_of(
     given = given or Given()
     mapped = mapped_tests(_joined(read_document(places, impl), given.impl), requirements)
     criteria = spec.criteria if spec else {}
-    tests = {name: covered(name, criteria.get(name, []), mapped) for name in requirements}
-    unmapped = [name for name in requirements if not tests[name]]
+    lines = {name: covered(name, criteria.get(name, []), mapped) for name in requirements}
+    unmapped = [name for name in requirements if not lines[name]]
+    tests = {name: [each for each in lines[name] if not _MANUAL.match(each)] for name in lines}
+    checks = {name: [m[1] for m in map(_MANUAL.match, lines[name]) if m] for name in lines}
     begun = [criteria[name] for name in unmapped if mapped.keys() & criteria.get(name, ())]
     return Evidence(
         places.repo.display(impl),
         places.repo.display(review),
         unmapped,
         last_verdict(_joined(read_document(places, review), given.review)),
-        {name: cited for name, cited in tests.items() if cited},
+        {name: list(map(_without_label, cited)) for name, cited in tests.items() if cited},
         tuple(number for numbers in begun for number in numbers if number not in mapped),
         given,
+        {name: "; ".join(how) for name, how in checks.items() if how},
+        tuple(name for name, cited in tests.items() if cited and all(map(_UNCHANGED.match, cited))),
     )
+
+
+def _without_label(cited: str) -> str:
+    label = _UNCHANGED.match(cited)
+    return cited[label.end() :] if label else cited
 
 
 def documents_with(places: Places, feature: Feature, given: Given) -> dict[Path, str]:

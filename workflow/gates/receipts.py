@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from testing.reports import Report, ReportedTest
+from testing.reports import Gap, Report, ReportedTest, joined
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.gates.required import required_commands
@@ -22,6 +22,7 @@ from workspace.repo import Repo
 _RECEIPTS_NAME = "receipts.json"
 _REPORTS_NAME = "reported-tests.json"
 _LAST_EDIT_NAME = "last-edit"
+_UNCOUNTED = " The count of tests is not known: name a JUnit `report` in the config for that."
 
 
 @dataclass
@@ -100,7 +101,8 @@ def _settle(
     with places.repo.lock():
         receipts, earlier = _read_kept(places)
         written = changed.difference(edited)
-        if (edit := _last_edit(places)) != last_edit:
+        edit = _last_edit(places)
+        if edit != last_edit:
             edited = edited or [edit.partition(" ")[2]]
             written &= earlier.keys()
         generated = {
@@ -114,6 +116,8 @@ def _settle(
             receipt = {"command": declared.command, "tree": digest, "at": clock.timestamp()}
             if declared.folder != ".":
                 receipt["folder"] = declared.folder
+            if declared.runs_tests:
+                receipt["tests"] = str(run.report.ran) if run.report else "not known"
             receipts[key] = receipt
             _keep_report(places, key, receipt, run.report)
         elif receipts.get(key, {}).get("tree") == digest:
@@ -126,7 +130,10 @@ def _settle(
             f"No receipt: {text.listed(edited, 5)} changed during the run. Run it again; "
             "if the command itself writes there, untrack the file and have git ignore it."
         )
-    return "Receipt kept. It holds until a file changes." if passed else None
+    if not passed:
+        return None
+    uncounted = declared.runs_tests and run.report is None
+    return "Receipt kept. It holds until a file changes." + (_UNCOUNTED if uncounted else "")
 
 
 def _read_kept(places: Places) -> _Kept:
@@ -147,7 +154,9 @@ def _keep_report(places: Places, key: str, receipt: dict[str, str], report: Repo
     """Apart from the receipts, which are read far more often."""
     reports = _read_reports(places)
     if report or key in reports:
-        reports[key] = {"receipt": receipt, "tests": report.tests if report else []}
+        reports.pop(key, None)
+        if report:
+            reports[key] = {"receipt": receipt, "tests": report.tests, "gaps": report.gaps}
         places.write(places.cache / _REPORTS_NAME, json.dumps(reports))
 
 
@@ -204,17 +213,28 @@ def missing_receipts(repo: Repo, feature: Feature | None = None) -> list[Declare
 
 
 def reported_tests(repo: Repo) -> Report | None:
-    """The tests of the runs whose receipts hold now. None where the config names no report."""
-    commands = [each for each in repo.config().testing.commands if each.report]
+    """The tests of the runs whose receipts hold now. None where no command runs tests."""
+    commands = [each for each in repo.config().testing.commands if each.runs_tests or each.report]
     if not commands:
         return None
-    places, tests = Places(repo), []
-    reports = _read_reports(places)
-    for key, receipt in _standing(places, commands)[0].items():
-        with contextlib.suppress(LookupError, TypeError):
-            if reports[key]["receipt"] == receipt:
-                tests += [ReportedTest(*test) for test in reports[key]["tests"]]
-    return Report(tests)
+    places = Places(repo)
+    receipts, kept = _standing(places, commands)[0], _read_reports(places)
+    return joined(
+        [_report_of(each, receipts[each.key], kept) for each in commands if each.key in receipts]
+    )
+
+
+def _report_of(declared: DeclaredCommand, receipt: dict[str, str], kept: dict[str, Any]) -> Report:
+    with contextlib.suppress(LookupError, TypeError, ValueError):
+        stored = kept[declared.key]
+        if stored["receipt"] == receipt:
+            gaps = tuple(Gap(folder, tuple(named)) for folder, named in stored.get("gaps", ()))
+            return Report([ReportedTest(*test) for test in stored["tests"]], gaps=gaps)
+    # A lost record proves nothing, while a command that never named its tests can show no more.
+    is_uncounted = declared.runs_tests and not (
+        declared.report or receipt.get("tests", "").isdigit()
+    )
+    return Report([], gaps=(Gap(declared.folder),) if is_uncounted else ())
 
 
 def closed_receipt_problems(

@@ -24,7 +24,7 @@ Code = Literal[
     "claimed", "branch", "dependency", "budget", "spec", "approval", "evidence", "test", "receipt"
 ]
 
-_RECORDED = 100  # of the weakened tests, and of the missing ones
+_RECORDED = 100  # of the weakened tests
 _NAMED = 10
 
 
@@ -108,21 +108,13 @@ def _close(
         # The spec may move on after the close; the evidence answers for these.
         ruling.gained["requirements_proved"] = spec.requirements
         missing = unproved(repo, evidence, after_run=all(each.receipt for each in statuses))
-        if requires_real_tests(repo):
-            ruling.add("test", _named(missing, evidence))
-        elif missing:
-            ruling.gained["tests_missing"] = [each.as_json() for each in missing[:_RECORDED]]
+        ruling.add("test", _named(missing, evidence))
     ruling.add("receipt", (each.problem for each in statuses))
     ruling.gained["receipts"] = [each.receipt for each in statuses]
     if not statuses:
         ruling.gained["closed_without_tests"] = True
     if not ruling.problems and (weakened := weakened_since_start(repo, feature)):
         ruling.gained["tests_weakened"] = weakened
-
-
-def requires_real_tests(repo: Repo) -> bool:
-    config = repo.config()
-    return config.gates.check_evidence or any(each.report for each in config.testing.commands)
 
 
 def unproved(repo: Repo, evidence: Evidence, after_run: bool) -> list[MissingTest]:

@@ -14,11 +14,8 @@ from typing import Any, NamedTuple
 
 from workflow.backlog.paths import Places
 from workflow.gates.spec import is_spec_file
-from workspace import files, git
+from workspace import files, git, stamps
 from workspace.errors import HarnessError
-
-# A file this young could change again without a new time stamp (FAT counts in 2 s).
-_SETTLED_NS = 2_500_000_000
 
 
 class Tree(NamedTuple):
@@ -37,7 +34,7 @@ def read_tree(places: Places, remember: bool = False) -> Tree:
     # State is never content, and these two folders grow with the backlog.
     left_out = [f":(exclude){places.repo.display(f)}" for f in (places.features, places.loops)]
     listed = _listed_by_git(root, git.find_checkout(root), ".", *left_out) or _walked(root)
-    known, settled = _read_cache(cache_path), time.time_ns() - _SETTLED_NS
+    known, now = _read_cache(cache_path), time.time_ns()
     state = state_paths(places)
     hashes, cache = {}, {}
     for path in listed:
@@ -47,13 +44,14 @@ def read_tree(places: Places, remember: bool = False) -> Tree:
             status = os.lstat(f"{root}/{path}")
         except OSError:
             continue  # Tracked, but deleted.
-        stamp = f"{status.st_ctime_ns},{status.st_mtime_ns},{status.st_size},{status.st_ino} "
+        numbers = stamps.of_status(status)
+        stamp = "{},{},{},{} ".format(*numbers)
         entry = known.get(path)
         if not isinstance(entry, str) or not entry.startswith(stamp):
             entry = stamp + _hash(f"{root}/{path}", status)
         if entry != stamp:
             hashes[path] = entry[len(stamp) :]
-        if max(status.st_ctime_ns, status.st_mtime_ns) < settled:
+        if stamps.SEES_EVERY_WRITE and not stamps.is_young(numbers, now):
             cache[path] = entry
     if remember and cache != known:
         files.make_local_folder(places.inside(places.cache))
@@ -87,7 +85,7 @@ def _hash(path: str, status: os.stat_result) -> str:
             return ""
         with open(path, "rb", buffering=0) as file:
             digest = hashlib.sha256()
-            while chunk := file.read(min(status.st_size + 1, 1 << 20)):
+            for chunk in iter(lambda: file.read(min(status.st_size + 1, 1 << 20)), b""):
                 digest.update(chunk)
     except OSError:
         return f"unreadable:{status.st_size}:{status.st_mtime_ns}"

@@ -11,9 +11,6 @@ FIRST_GATES = {"hooks": True}
 
 
 class Gates(Section):
-    check_evidence: bool = Field(
-        False, description="Refuse to close a feature whose evidence names a missing test."
-    )
     hooks: bool = Field(False, description="Install gates inside the clients' own tools.")
     require_feature: bool = Field(
         False, description="A change to source needs a feature that this branch started or closed."

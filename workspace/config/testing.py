@@ -29,6 +29,7 @@ class DeclaredCommand(NamedTuple):
     folder: str = "."
     report: str | None = None  # a path or glob, from `folder`
     must_report: bool = False  # A linter shares `testing.report` and need not write it.
+    runs_tests: bool = True  # as against a linter or a build
 
     @property
     def key(self) -> str:
@@ -94,9 +95,12 @@ class Testing(Section):
         """Everything that is declared, the suites last."""
         declared = self.declared
         tests = declared.get("fast") or declared.get("integration")
+        testing = (declared.get("fast"), declared.get("integration"))
         return [
             *(
-                DeclaredCommand(name, command, ".", self.report, command == tests)
+                DeclaredCommand(
+                    name, command, ".", self.report, command == tests, command in testing
+                )
                 for name, command in declared.items()
             ),
             *(

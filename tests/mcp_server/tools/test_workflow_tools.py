@@ -262,9 +262,7 @@ def test_an_agent_takes_a_feature_from_the_inbox_to_done(root, tmp_path):
 
 def calls_made(project, steps):
     """An agent's whole way, through the server's own tools and a real test run."""
-    project.configure(
-        testing={"fastCommand": f"{PYTHON} -B -m unittest"}, gates={"checkEvidence": True}
-    )
+    project.configure(testing={"fastCommand": f"{PYTHON} -B -m unittest"})
     with in_process(project.root, answer=True) as client:
         replies = [client.text(tool, **arguments) for tool, arguments in steps]
     assert (project.backlog, len(project.history), project.failures()) == ([], 1, {})

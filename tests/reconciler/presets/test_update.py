@@ -22,7 +22,7 @@ from workspace.repo import Repo
 
 COPY = ".harness/presets/base"
 DEFAULTS = {
-    "gates": {"requireFeature": True, "checkEvidence": True},
+    "gates": {"requireFeature": True, "hooks": True},
     "mcpServers": {"db": {"command": "db", "args": ["--preset"]}},
 }
 RULE = {".agents/rules/style.md": "ONE_TEXT\n"}
@@ -117,7 +117,7 @@ def test_the_repo_wins_and_then_the_later_preset(root, remote, tmp_path):
     write(root, {".agents/rules/style.md": "OWN_TEXT\n"})
     update(root)
     config = Repo(root).config()
-    assert (config.gates.require_feature, config.gates.check_evidence) == (False, True)
+    assert (config.gates.require_feature, config.gates.hooks) == (False, True)
     assert (config.ignored, config.repo_path, config.mcp_servers["db"].args) == (["b"], ".", [])
     assert "OWN_TEXT" in (root / ".claude/rules/style.md").read_text()
     assert "LATE_TEXT" in (root / ".claude/rules/both.md").read_text()
@@ -149,7 +149,7 @@ def test_only_what_is_new_and_can_act_needs_a_yes(root, remote):
         ".agents/commands/ship.md": "Other.\n",
         "harness.config.json": {
             "testing": {"fastCommand": "make"},
-            "gates": {"checkEvidence": True},
+            "gates": {"hooks": True},
         },
     }
     publish(remote, changes)

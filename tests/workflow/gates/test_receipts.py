@@ -56,7 +56,7 @@ def test_ignored_files_state_and_specs_do_not_count(anywhere):
     anywhere.run_tests()
     anywhere.write({"debug.log": "x"})
     anywhere.start("a", sdd=True)
-    anywhere.write_evidence("a")
+    anywhere.write_evidence("a", impl="R1 -> manual: read it")
     assert proved(anywhere)
 
 
@@ -82,7 +82,7 @@ def test_an_edit_that_git_is_told_to_overlook_still_counts(project):
 
 
 def test_remembered_hashes_do_not_hide_an_edit_with_the_old_size_and_time(project, monkeypatch):
-    monkeypatch.setattr(tree, "_SETTLED_NS", 0)
+    monkeypatch.setattr(tree.stamps, "is_young", lambda *_: False)
     project.run_tests()
     assert "app.py" in project.read(".harness/cache/file-hashes.json")
     stamp = (project.root / "app.py").stat()

@@ -80,6 +80,7 @@ def test_a_spec_that_2_0_0_approved_still_closes(project):
     assert codes(project, "a", "spec_ready") == {"spec"}
     digest = spec_of(Backlog(project.repo).places, project.backlog[0]).digest
     project.edit_backlog(0, approval={"by": "x", "at": "x", "spec_digest": digest})
+    project.write({"tests/test_a.py": TESTS})
     project.run_tests()
     assert "Map R1, R2" in project.refusal("a", "done")
     project.update("a", "done", evidence=REAL, review=YES)
@@ -125,27 +126,43 @@ def test_the_layouts_of_a_spec_are_told_once_and_the_one_file_first(project):
         assert said.index("specs/x/spec.md") < said.index("specs/x/spec_summary.md")
 
 
-def test_a_missing_test_is_named_and_recorded(worked):
+def test_a_missing_test_keeps_it_open_with_nothing_configured(worked):
     worked.write_evidence("a", impl=GHOST)
     said = "R2 cites tests/nope.py::test_ghost, but there is no such file."
     assert read_trail(worked.repo, "a")["tests_missing"][0]["message"] == said
-    assert said in worked.close("a")["next"]
-    assert read_trail(worked.repo, "a")["tests_missing"][0]["message"] == said
-    worked.configure(gates={"checkEvidence": True})
+    worked.run_tests()
+    assert said in worked.refusal("a", "done")
+    worked.write_evidence("a", impl=REAL)
+    assert "tests_missing" not in worked.update("a", "done")["updated"]
+
+
+def test_a_feature_that_closed_on_a_missing_test_before_still_verifies(worked):
+    worked.write_evidence("a", impl=REAL)
+    worked.close("a")
+    worked.write_evidence("a", impl=GHOST)
     assert worked.failures() == {}
 
 
-def test_under_check_evidence_a_missing_test_keeps_it_open(worked):
-    worked.configure(gates={"checkEvidence": True})
+def test_a_check_by_hand_closes_once_it_says_how(worked):
     worked.run_tests()
-    assert "no such file" in worked.refusal("a", "done", evidence=GHOST, review=YES)
-    assert "tests_missing" not in worked.update("a", "done", evidence=REAL, review=YES)["updated"]
+    first = "R1 -> unchanged: tests/test_a.py::test_header"
+    assert "Map R2" in worked.refusal("a", "done", evidence=f"{first}\nR2 -> manual:", review=YES)
+    by_hand = "R2 -> **Manual:** opened tests/nope.py's page"
+    ghost = f"R1 -> unchanged: tests/test_a.py::test_ghost\n{by_hand}"
+    assert "no test of that name" in worked.refusal("a", "done", evidence=ghost, review=YES)
+    worked.update("a", "done", evidence=f"{first}\n{by_hand}", review=YES)
+    evidence = read_trail(worked.repo, "a")["evidence"]
+    assert (evidence["manual"], evidence["unchanged"], evidence["tests"]) == (
+        {"R2": "opened tests/nope.py's page"},
+        ("R1",),
+        {"R1": ["tests/test_a.py::test_header"]},
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the command quotes a POSIX path")
-def test_with_a_report_of_real_pytest_a_skipped_test_proves_nothing(worked):
-    command = f"{PYTHON} -B -m pytest -q -p no:cacheprovider --junitxml=report.xml"
-    worked.configure(testing={"fastCommand": command, "report": "report.xml"})
+def test_under_real_pytest_a_skipped_test_proves_nothing(worked):
+    command = f"{PYTHON} -B -m pytest -q -p no:cacheprovider"
+    worked.configure(testing={"fastCommand": command})
     skipping = TESTS.replace("assert 2 == 2", "import pytest; pytest.skip()")
     worked.write({"tests/test_a.py": skipping})
     list(run_declared_commands(worked.repo, worked.repo.config()))
@@ -208,7 +225,7 @@ def test_a_merged_spec_is_approved(project, cloned):
     assert cloned.summary.next_ready["name"] == "a"
     approval = cloned.update("a", "in_progress")["updated"]["approval"]
     assert (approval["via"], approval["by"]) == ("merged", "origin/main")
-    cloned.write({"specs/a/spec.md": ONE_FILE["spec.md"] + "\nLess.\n"})
+    cloned.write({"specs/a/spec.md": ONE_FILE["spec.md"] + "\nLess.\n", "tests/test_a.py": TESTS})
     cloned.run_tests()
     assert "differs from origin/main's" in cloned.refusal("a", "done", evidence=REAL, review=YES)
     assert cloned.failures() == {"workflow.approval": "error"}

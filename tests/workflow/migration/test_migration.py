@@ -256,7 +256,7 @@ def test_setup_names_team_where_there_is_a_remote_and_team_sets_four_keys(root):
     assert "setup --team" not in harness(root, "setup", "--team").stdout
     config = read_json(root / "harness.config.json")
     assert config["scaffold"].items() >= {"state": "files", "content": True}.items()
-    assert config["gates"] == {"checkEvidence": True, "hooks": True}
+    assert config["gates"] == {"hooks": True}
     assert [feature["id"] for feature in project.backlog] == [1] and project.in_files
     assert harness_json(root, "setup", "--team", "--plan")["actions"] == []
 

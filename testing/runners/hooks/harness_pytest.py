@@ -1,0 +1,141 @@
+"""A pytest plugin that writes down how each test ended. It runs on the team's Python."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+_MAX_MESSAGE_CHARS = 4000
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
+    folder = os.environ.get("HARNESS_TEST_RUN")
+    if folder:
+        with open(os.path.join(folder, "plan.json"), encoding="utf-8") as file:
+            plan = json.load(file)
+        for argument in plan["pytest"]:
+            with contextlib.suppress(ValueError):
+                args.remove(argument)
+        if plan["partial"] and hasattr(early_config.known_args_namespace, "no_cov"):
+            early_config.known_args_namespace.no_cov = True  # A part misses any threshold.
+            args.append("--no-cov")
+        early_config.pluginmanager.register(_Recorder(folder, plan), "harness-recorder")
+    yield
+
+
+class _Recorder:
+    def __init__(self, folder: str, plan: dict[str, Any]) -> None:
+        self._plan = plan
+        self._path = os.path.join(folder, f"pytest-{time.time_ns()}-{os.getpid()}.jsonl")
+        self._tests: dict[str, dict[str, Any]] = {}
+        self._write = os.write  # Tests may replace it.
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        plan, option = self._plan, config.option
+        self._root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self._is_worker = hasattr(config, "workerinput")  # xdist's workers report to their parent.
+        self._only_informs = option.help or option.version
+        if not self._only_informs:
+            self._out = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        wanted = [*plan["paths"], *(file for file, _ in plan["tests"])]
+        if wanted:
+            config.args = list(dict.fromkeys(wanted))
+        option.keyword = plan["pattern"] or option.keyword
+        option.markexpr = plan["marks"] or option.markexpr
+        if plan["first_failure"]:
+            option.maxfail = 1
+        elif plan["partial"]:
+            option.continue_on_collection_errors = True
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection(self) -> Iterator[None]:
+        for name, added in self._plan["added"].items():
+            value = os.environ.pop(name, "")
+            for text in added:
+                value = value.replace(text, "")
+            if value:
+                os.environ[name] = value
+        yield
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        names: dict[str, set[str]] = {}
+        for file, name in self._plan["tests"]:
+            names.setdefault(file, set()).add(name)
+        whole = tuple(os.path.join(path, "") for path in self._plan["paths"])
+
+        def is_wanted(item: Any) -> bool:
+            file = os.path.realpath(str(getattr(item, "path", None) or item.fspath))
+            if file not in names or os.path.join(file, "").startswith(whole):
+                return True
+            name = item.nodeid.partition("::")[2]
+            return any(f"{name}::".startswith((f"{n}::", f"{n}[")) for n in names[file])
+
+        if names:
+            items[:] = filter(is_wanted, items)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self._note({"file": self._file(report), "message": _message(report)})
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: Any) -> Any:
+        """A test's id holds no path where its file lies outside pytest's root folder."""
+        report = (yield).get_result()
+        report.harness_file = str(getattr(item, "path", None) or item.fspath)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        name = report.nodeid.partition("::")[2]
+        test = self._tests.setdefault(
+            report.nodeid, {"file": self._file(report), "name": name, "result": "skipped"}
+        )
+        if report.outcome == "rerun":  # pytest-rerunfailures
+            test.update(result="skipped", rerun=True)
+        elif report.failed and test["result"] != "failed":
+            test.update(result="failed", message=_message(report))
+        elif report.passed and report.when == "call" and test["result"] != "failed":
+            test.update(result="passed", flaky=test.get("rerun", False))
+
+    def pytest_sessionfinish(self) -> None:
+        for test in self._tests.values():
+            self._note(test)
+        files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+        self._put({"modules": {name: file for name, file in files.items() if file}})
+
+    def _file(self, report: Any) -> str:
+        by_id = os.path.join(self._root, report.nodeid.partition("::")[0])
+        return str(getattr(report, "harness_file", by_id))
+
+    def _note(self, record: dict[str, Any]) -> None:
+        if not self._is_worker:
+            self._put(record)
+
+    def _put(self, record: dict[str, Any]) -> None:
+        if not self._only_informs:
+            self._write(self._out, json.dumps(record).encode() + b"\n")
+
+
+def _file_of(module: object) -> str | None:
+    """Without `getattr`, which would load a lazy module."""
+    with contextlib.suppress(AttributeError):
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+        return file if isinstance(file, str) else None
+    return None
+
+
+def _message(report: Any) -> str:
+    """The error and where it was raised, without the source that pytest prints around it."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash is None:
+        text = str(report.longrepr)
+        errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
+        return ("\n".join(errors) or text)[-_MAX_MESSAGE_CHARS:]
+    return f"{crash.message[:_MAX_MESSAGE_CHARS]}\nat {crash.path}:{crash.lineno}"

@@ -1,0 +1,52 @@
+"""Jest, Vitest and `node --test`. Node loads one hook into every process, through NODE_OPTIONS.
+
+The hook adds to a runner's reporters and replaces none, which no flag of theirs can do.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from testing.reports import Report, without_parents
+from testing.runners.model import HOOKS, JAVASCRIPT, Hook, Option, Watch, read_records
+
+
+@dataclass
+class _OnNode:
+    name: str
+    named_by: str
+    options: Mapping[str, Option]
+    suffixes: tuple[str, ...] = JAVASCRIPT
+    bare_word_is_pattern: bool = False
+
+    def hook(self, watch: Watch) -> Hook:
+        preload = json.dumps(str(HOOKS / "preload.cjs"), ensure_ascii=False)
+        return Hook((("NODE_OPTIONS", f"--require {preload}"),))
+
+    def read(self, watch: Watch, printed: str) -> Report | None:
+        return read_records(watch, self.name)
+
+
+class _NodeTest(_OnNode):
+    def read(self, watch: Watch, printed: str) -> Report | None:
+        report = read_records(watch, self.name)
+        return report and report._replace(tests=without_parents(report.tests, " > "))
+
+
+_OPTIONS: Mapping[str, Option] = {
+    "-t": "pattern",
+    "--testNamePattern": "pattern",
+    "--bail": "first_failure",
+}
+
+JEST = _OnNode(
+    "jest",
+    r"(?<![\w.-])jest(?:\.js|\.cmd)?(?![\w./-])|\b(?:react-scripts|craco|react-app-rewired) test\b",
+    _OPTIONS,
+)
+VITEST = _OnNode("vitest", r"(?<![\w.-])vitest(?:\.mjs|\.cmd)?(?![\w./-])", _OPTIONS)
+NODE = _NodeTest(
+    "node",
+    r"\b(?:node|tsx)\b[^\n;&|]* --test(?![\w-])",
+    {**_OPTIONS, "--test-name-pattern": "pattern"},
+)
