@@ -2,36 +2,44 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from change_check.report import Finding
-from testing.weakened import Weakening, weakened_in
+from change_check.authorship import Authorship, Standing, standing
 from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature, status_of, times_resumed
 from workflow.backlog.store import Backlog
 from workflow.checks.registry import check_workflow
-from workflow.gates.edits import spec_roots
 from workflow.gates.receipts import generated_files, missing_receipts
+from workflow.gates.spec import spec_folder
 from workflow.gates.tree import Tree, read_tree
-from workspace import git, text
+from workspace import stamps, text
 from workspace.conditions import Condition
-from workspace.diff import Diff
-from workspace.errors import HarnessError
+from workspace.errors import FileError, HarnessError
 from workspace.repo import Repo
+
+_NAMED = 3
 
 
 class Baseline(NamedTuple):
-    """What was so already, and is not the agent's doing. Its size does not grow with the tree."""
+    """What was so already, and is not the agent's doing."""
 
-    source: str  # a digest of the source files
-    names: str  # a digest of their paths alone
-    commit: str | None
+    pattern: str  # of the source files. It holds for the turn, whatever the config then says.
+    source: str  # a digest of those files
+    standing: Standing | None
     weakened: list[str]
     faults: list[str]
     blocked: list[str]
+
+
+def parse_baseline(stored: Any) -> Baseline | None:
+    try:
+        baseline = Baseline(*stored)
+        return baseline._replace(standing=baseline.standing and Standing(*baseline.standing))
+    except TypeError:
+        return None
 
 
 class Undone(NamedTuple):
@@ -39,167 +47,212 @@ class Undone(NamedTuple):
     message: str  # says how to clear it
 
 
-class Turn:
-    """Made for one look at the checkout. Files that are older than `since_ns` are not its work."""
+class Look:
+    """One look at a checkout, in which `pattern` tells the source files."""
 
-    def __init__(
-        self,
-        repo: Repo,
-        is_source: Callable[[str], bool],
-        inherited_through_id: int,
-        since_ns: int | None = None,
-    ) -> None:
-        self._repo, self._is_source, self._since_ns = repo, is_source, since_ns
+    def __init__(self, repo: Repo, pattern: str, inherited_through_id: int) -> None:
+        self.repo, self.pattern, self.backlog = repo, pattern, Backlog(repo)
         self._inherited_through_id = inherited_through_id
-        self._backlog = Backlog(repo)
+
+    def is_source(self, path: str) -> bool:
+        return re.match(self.pattern, path) is not None
 
     @cached_property
-    def _source(self) -> Tree:
-        places = self._backlog.places
+    def source(self) -> Tree:
+        places = self.backlog.places
         hashes, generated = read_tree(places, remember=True).hashes, generated_files(places)
-        own = {p: h for p, h in hashes.items() if generated.get(p) != h and self._is_source(p)}
+        own = {p: h for p, h in hashes.items() if generated.get(p) != h and self.is_source(p)}
         return Tree(own, set())
 
     @cached_property
-    def _digest(self) -> str:
-        return self._source.digest({})
+    def digest(self) -> str:
+        return self.source.digest({})
 
     @cached_property
-    def _names(self) -> str:
-        return Tree(dict.fromkeys(self._source.hashes, ""), set()).digest({})
+    def standing(self) -> Standing | None:
+        return standing(self.repo.root)
 
     @cached_property
-    def _head(self) -> str | None:
-        return git.commit_id(self._repo.root)
-
-    @cached_property
-    def _faults(self) -> list[Condition]:
-        found = check_workflow(self._repo, self._inherited_through_id)
+    def faults(self) -> list[Condition]:
+        found = check_workflow(self.repo, self._inherited_through_id)
         return [condition for condition in found if condition.severity == "error"]
 
     @cached_property
-    def _blocked(self) -> list[str]:
-        blocked = [f for f in self._backlog.with_status("blocked") if status_of(f) == "blocked"]
+    def blocked(self) -> list[str]:
+        blocked = [f for f in self.backlog.with_status("blocked") if status_of(f) == "blocked"]
         return [f"{feature['id']}:{times_resumed(feature)}" for feature in blocked]
 
     @cached_property
     def active(self) -> Feature | None:
-        return None if self._backlog.error else active_feature(self._backlog)
+        return None if self.backlog.error else active_feature(self.backlog)
 
     def baseline(self, earlier: Baseline | None = None) -> Baseline:
         """A feature that this conversation blocked stays its way out in later turns."""
-        faults = [fault.message for fault in self._faults]
-        if earlier and earlier.source == self._digest:
-            return earlier._replace(faults=faults)
-        weakened = [each.message for each in self._weakened(self._head)]
-        blocked = earlier.blocked if earlier else self._blocked
-        return Baseline(self._digest, self._names, self._head, weakened, faults, blocked)
+        now, then = self.standing, earlier and earlier.standing
+        if not (now and now.commit and now.uncommitted):
+            weakened = []
+        elif earlier and then and (then.commit, then.uncommitted) == (now.commit, now.uncommitted):
+            weakened = earlier.weakened
+        else:
+            weakened = list(self.weakened_since(now.commit))
+        faults = [fault.message for fault in self.faults]
+        blocked = earlier.blocked if earlier else self.blocked
+        return Baseline(self.pattern, self.digest, now, weakened, faults, blocked)
 
-    def undone(self, before: Baseline | None, edited: Collection[str]) -> list[Undone]:
-        """Without a baseline, `edited` and git tell what the agent has changed."""
-        faults = list(self._new_faults(before)) if before else []
-        changed = self._has_changed(before) if before else self._has_edited(edited)
-        if not (changed or faults) or self._has_given_up(before):
-            return []
-        if not changed:
-            return faults
-        return [*self._untested(), *self._newly_weakened(before, edited), *faults]
+    def weakened_since(self, commit: str) -> dict[str, str | None]:
+        """Each finding with its file: the tests, and what runs them.
 
-    def _has_given_up(self, before: Baseline | None) -> bool:
-        if self.active is not None:
-            return False
-        if before:
-            return bool({*self._blocked} - {*before.blocked})
-        blocked = self._backlog.with_status("blocked")
-        return any(self._is_touched(self._backlog.path_of(feature)) for feature in blocked)
-
-    def _has_changed(self, before: Baseline) -> bool:
-        if before.source == self._digest:
-            return False
-        paths = set(self._source.hashes)
-        if before.names != self._names:  # A file that is gone shows only on a folder above it.
-            paths |= {str(folder) for path in paths for folder in Path(path).parents} | {"."}
-        return any(map(self._is_touched, paths))
-
-    def _has_edited(self, edited: Collection[str]) -> bool:
-        """Also what is committed since, where the start of the turn is known."""
-        dirty = Diff(self._repo.root, self._head).paths if self._head else edited
-        if self._since_ns is None:
-            return any(self._is_source(path) for path in dirty if path in edited)
-        written = (path for path in edited if path in self._source.hashes)
-        return any(self._is_source(p) and self._is_touched(p) for p in (*dirty, *written))
-
-    def _is_touched(self, name: str | Path) -> bool:
-        """During the turn. For a file that is gone, the nearest folder answers."""
-        path = os.path.join(self._repo.root, name)
-        while not os.path.lexists(path):
-            path = os.path.dirname(path)
-        status = os.lstat(path)
-        return max(status.st_ctime_ns, status.st_mtime_ns) >= (self._since_ns or 0)
-
-    def _untested(self) -> Iterator[Undone]:
-        if missing := missing_receipts(self._repo, self.active):
-            named = text.listed([command.label for command in missing], 3)
-            said = f"You changed source, and {named} has not passed since. Run `harness test`."
-            yield Undone("receipt", said)
-
-    def _newly_weakened(self, before: Baseline | None, edited: Collection[str]) -> Iterator[Undone]:
-        commit = self._comparable(before.commit) if before else self._head
-        known = before.weakened if before else []
-        found = [each for each in self._weakened(commit) if each.message not in known]
-        if before is None and self._since_ns is None:
-            found = [each for each in found if each.path in edited]
-        if found := [each for each in found if self._is_touched(each.path or ".")]:
-            named = text.listed([text.one_line(each.message, 200) for each in found], 3)
-            advice = "Restore that, or tell the person why it is right."
-            yield Undone("weakened", f"A test or a gate got weaker: {named}. {advice}")
-
-    def _comparable(self, commit: str | None) -> str | None:
-        """After a switch of branch or a pull, teammates' commits lie between it and HEAD."""
-        if commit is None or commit == self._head:
-            return commit
-        if not git.is_ancestor(self._repo.root, commit, "HEAD"):
-            return self._head
-        default = git.default_branch(self._repo.root)
-        fork = git.merge_base(self._repo.root, default, "HEAD") if default else None
-        return fork if fork and git.is_ancestor(self._repo.root, commit, fork) else commit
-
-    def _weakened(self, commit: str | None) -> list[Weakening | Finding]:
-        """The tests, and what runs them: a receipt is also earned by making the command `true`."""
+        A receipt is also earned by making the command `true`.
+        """
+        # These load the parsers, which a turn that changed nothing does without.
         from change_check.base import read_change
         from change_check.guards import config_findings
         from change_check.runners import runner_findings
         from change_check.scripts import Scripts
+        from testing.weakened import weakened_in
 
-        if commit is None:
-            return []
         with contextlib.suppress(HarnessError):
-            change = read_change(self._repo, commit)
-            return [
+            change = read_change(self.repo, commit)
+            findings = [
                 *config_findings(change),
                 *Scripts(change.diff, change.rules.testing.commands).findings,
                 *runner_findings(change.diff),
-                *weakened_in(change.diff, self._repo.config()),
             ]
-        return []
-
-    def _new_faults(self, before: Baseline) -> Iterator[Undone]:
-        new = [fault for fault in self._faults if fault.message not in before.faults]
-        if new and any(map(self._is_touched, self._workflow_paths())):
-            for fault in new[:3]:
-                command = fault.fix_command and f"Have a person run `{fault.fix_command}`."
-                said = f"{fault.message.rstrip('.')}. {fault.fix_hint or command or ''}"
-                yield Undone("workflow", text.one_line(f"A workflow rule is broken: {said}", 500))
-
-    def _workflow_paths(self) -> Iterator[Path]:
-        places = self._backlog.places
-        specs = [self._repo.root / folder for folder in spec_roots(self._backlog)]
-        state = (places.backlog, places.history, places.features, places.progress, places.loops)
-        for place in filter(Path.exists, (*state, *specs)):
-            yield place
-            yield from place.rglob("*")
+            tests = weakened_in(change.diff, self.repo.config())
+            return {f.message: f.path for f in findings} | {w.message: w.path for w in tests}
+        return {}
 
 
-def parse_baseline(stored: Any) -> Baseline | None:
-    fits = isinstance(stored, list) and len(stored) == len(Baseline._fields)
-    return Baseline(*stored) if fits else None
+class Turn:
+    """An agent's turn in one checkout.
+
+    Where it came in mid-turn there is no baseline. Its work is then what has been written since
+    `began_ns` or, where even that is not known, what its tools have `edited`.
+    """
+
+    def __init__(
+        self, look: Look, before: Baseline | None, began_ns: int | None, edited: Collection[str]
+    ) -> None:
+        self._look, self._before, self._began_ns, self._edited = look, before, began_ns, edited
+        self._repo = look.repo
+
+    def undone(self) -> list[Undone]:
+        try:
+            self._repo.config()
+        except FileError as error:
+            said = f"You broke the config: {self._repo.describe(error)}. Mend it."
+            is_own = self._is_own(self._repo.display(self._repo.config_path))
+            return [Undone("workflow", text.one_line(said, 500))] if is_own else []
+        faults, has_changed_source = list(self._new_faults()), self._has_changed_source()
+        if not (has_changed_source or faults) or self._has_given_up():
+            return []
+        if not has_changed_source:
+            return faults
+        return [*self._untested(), *self._newly_weakened(), *faults]
+
+    @cached_property
+    def _authorship(self) -> Authorship | None:
+        """None where git cannot tell. Every change is then the agent's."""
+        now = self._look.standing
+        if now is None:
+            return None
+        if self._before:
+            then = self._before.standing
+        elif self._began_ns:
+            then = Standing(None, self._began_ns // 10**9, 0, {}, now.stashes)
+        else:
+            then = now._replace(uncommitted={})
+        return Authorship(self._repo.root, then, now) if then else None
+
+    @cached_property
+    def _own_paths(self) -> Collection[str]:
+        written = self._authorship.paths if self._authorship else self._edited
+        return written if self._before else set(filter(self._may_have_written, written))
+
+    def _may_have_written(self, path: str) -> bool:
+        if path in self._edited or self._began_ns is None:
+            return path in self._edited
+        return stamps.written_since(os.path.join(self._repo.root, path), self._began_ns)
+
+    def _is_own(self, path: str | None) -> bool:
+        return not path or bool(self._before and not self._authorship) or path in self._own_paths
+
+    def _is_source(self, path: str) -> bool:
+        """Not what a testing command wrote."""
+        if os.path.lexists(self._repo.root / path):
+            return path in self._look.source.hashes
+        return self._look.is_source(path)
+
+    def _has_changed_source(self) -> bool:
+        if self._before and self._before.source == self._look.digest:
+            return False
+        if any(map(self._is_source, self._own_paths)):
+            return True
+        if self._before is None:
+            return False
+        authorship, now = self._authorship, self._look.standing
+        if authorship is None or now is None:
+            return True
+        if authorship.git_has_moved_files:
+            return False
+        if any(map(self._is_source, authorship.taken_back)):
+            return any(map(self._is_source, now.uncommitted))  # Else it is back at its commit.
+        # An edit that git does not show, such as one inside a submodule.
+        return not any(map(self._is_source, authorship.changed_uncommitted))
+
+    def _has_given_up(self) -> bool:
+        look = self._look
+        if look.active is not None:
+            return False
+        if self._before:
+            return bool({*look.blocked} - {*self._before.blocked})
+        paths = map(look.backlog.path_of, look.backlog.with_status("blocked"))
+        return any(stamps.written_since(str(path), self._began_ns or 0) for path in paths)
+
+    def _untested(self) -> Iterator[Undone]:
+        missing = missing_receipts(self._repo, self._look.active)
+        if missing:
+            named = text.listed([command.label for command in missing], _NAMED)
+            said = f"You changed source, and {named} has not passed since. Run `harness test`."
+            yield Undone("receipt", said)
+
+    def _newly_weakened(self) -> Iterator[Undone]:
+        bases = self._authorship.bases if self._authorship else []
+        first, *others = [self._look.weakened_since(base) for base in bases] or [{}]
+        known = self._before.weakened if self._before else []
+        found = [
+            text.one_line(message, 200)
+            for message, path in first.items()
+            if message not in known and self._is_own(path) and all(message in o for o in others)
+        ]
+        if found:
+            named = text.listed(found, _NAMED)
+            advice = "Restore that, or tell the person why it is right."
+            yield Undone("weakened", f"A test or a gate got weaker: {named}. {advice}")
+
+    def _new_faults(self) -> Iterator[Undone]:
+        known = self._before.faults if self._before else []
+        new = [fault for fault in self._look.faults if fault.message not in known]
+        if new and (
+            not self._before or (self._authorship and self._authorship.git_has_moved_files)
+        ):
+            new = list(filter(self._has_caused, new))
+        for fault in new[:_NAMED]:
+            command = fault.fix_command and f"Have a person run `{fault.fix_command}`."
+            said = f"{fault.message.rstrip('.')}. {fault.fix_hint or command or ''}"
+            yield Undone("workflow", text.one_line(f"A workflow rule is broken: {said}", 500))
+
+    def _has_caused(self, fault: Condition) -> bool:
+        """As against having met it on another branch."""
+        backlog = self._look.backlog
+        feature = backlog.find(fault.feature) if fault.feature else None
+        if feature is None or self._authorship is None:
+            return fault.path in self._own_paths
+        spec = f"{spec_folder(backlog.places, feature)}/"
+        if any(path.startswith(spec) for path in self._own_paths):
+            return True
+        # One file may hold every feature.
+        bases = (Backlog(self._repo, revision=base) for base in self._authorship.bases)
+        return fault.path in self._own_paths and all(
+            b.find(feature["id"]) != feature for b in bases
+        )

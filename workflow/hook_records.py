@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The parts of one conversation's records.
-BASELINE = "baseline"  # the checkout as it was when the agent last had nothing to answer for
+BASELINE = "baseline"  # the checkout as it was when the turn began
 TURN = "turn"  # there from a prompt until the agent is let go
 EDITED = "edited"  # the paths that its tools were given
 OTHER_CHECKOUTS = "checkouts"  # in which it has edited too

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from cli.hooks.brief import brief
 from cli.hooks.dispatch import answer_stdin
-from cli.hooks.turns import brief
 from cli.options import RepoPath
 from desired_state.clients.hook_protocols import Event
 from desired_state.clients.registry import client_named

@@ -1,5 +1,5 @@
 """The gates inside the clients' own tools: `harness hook --client NAME --event EVENT`.
 
-`dispatch`, `messages`, `compiled` and `edit` run before each edit, so they import only what loads
-at once: not even `typing` or `pathlib`. `compiler` and `turns` use the rest of harness.
+`compiler`, `turns` and `brief` use the rest of harness, and are imported where they are needed. The
+others run before each edit, so they import only what loads at once: not even `typing` or `pathlib`.
 """

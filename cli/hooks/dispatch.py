@@ -5,9 +5,9 @@ import os
 import sys
 
 from cli.hooks import edit
-from cli.hooks.compiled import Checkout, Checkouts
+from cli.hooks.checkouts import Checkouts, GatedCheckout
 from cli.hooks.messages import Message, worded, working_folder
-from workflow.hook_records import BRIEF_OWED, TURN, conversation_name, crash_name
+from workflow.hook_records import BRIEF_OWED, conversation_name, crash_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ def answer_early(arguments: list[str]) -> None:
 
 
 def answer_stdin(client: str, event: str) -> None:
-    if said := answer(client, event, _read_stdin()):
+    said = answer(client, event, _read_stdin())
+    if said:
         print(said)
 
 
@@ -65,24 +66,29 @@ def answer(client: str, event: str, data: bytes) -> str:
 
 
 def _answer(
-    client: str, event: str, payload: "dict[str, Any]", checkouts: Checkouts, here: Checkout | None
+    client: str,
+    event: str,
+    payload: "dict[str, Any]",
+    checkouts: Checkouts,
+    here: GatedCheckout | None,
 ) -> str:
-    wires = here.settings()["wires"] if here else _wires()
+    wires = here.kept_rules["wires"] if here else _wires()
     sender = _sender(client, wires, payload)
     if sender not in wires:
         return ""
     message = Message(sender, wires[sender], payload)
     home = checkouts.holding(message.project) or here
-    is_on = home and home.gates() is not None
-    if home and sender != client and sender in home.settings()["clients"]:
+    if home and sender != client and sender in home.rules()["clients"]:
         return message.wire["silence"]  # Its own hook file brings the same event.
-    if home and is_on:
+    if home and home.is_gated(message.conversation):
         home.records.note_fired(sender, event)
-    template = message.wire["answers"].get(event)
+    template, text = message.wire["answers"].get(event), None
     if event == "edit":
         text = edit.denial(message, checkouts, home)
-    else:
-        text = _follow_turn(event, message, checkouts, home) if home and is_on else None
+    elif home and event == "start":
+        text = _start(message, checkouts, home)
+    elif home and home.is_gated(message.conversation):
+        text = _follow_turn(event, message, checkouts, home)
     if not text and home and event in message.wire["late_brief"]:
         template, text = message.wire["late_brief"][event], _owed_brief(message, home)
     return worded(template, text) if template and text else message.wire["silence"]
@@ -104,25 +110,37 @@ def _sender(client: str, wires: "dict[str, Wire]", payload: "dict[str, Any]") ->
     return client
 
 
-def _follow_turn(event: str, message: Message, checkouts: Checkouts, home: Checkout) -> str | None:
+def _start(message: Message, checkouts: Checkouts, home: GatedCheckout) -> str | None:
+    is_gated = home.is_gated(message.conversation)
+    if is_gated:
+        from cli.hooks.turns import Conversation
+
+        home.records.prune()
+        home.records.remove(crash_name(message.client))
+        Conversation(message, checkouts, home).start()
+    return _brief(home) if is_gated or home.rules()["gives_brief"] else None
+
+
+def _follow_turn(
+    event: str, message: Message, checkouts: Checkouts, home: GatedCheckout
+) -> str | None:
     if event == "compact":
         home.records.write(conversation_name(message.conversation, BRIEF_OWED), True)
         return None
+    from cli.hooks.turns import Conversation
+
     if event == "prompt":
-        # The file's time is when the turn began. A turn that was broken off goes on.
-        if not home.records.written_ns(turn := conversation_name(message.conversation, TURN)):
-            home.records.write(turn, True)
+        Conversation(message, checkouts, home).prompt()
         return None
-    from cli.hooks import turns
-
-    if event == "start":
-        return turns.start(message, home)
-    return turns.send_back(message, checkouts, home) if message.is_real_stop else None
+    return Conversation(message, checkouts, home).send_back() if message.is_real_stop else None
 
 
-def _owed_brief(message: Message, home: Checkout) -> str | None:
-    if not home.records.remove(conversation_name(message.conversation, BRIEF_OWED)):
-        return None
-    from cli.hooks import turns
+def _owed_brief(message: Message, home: GatedCheckout) -> str | None:
+    is_owed = home.records.remove(conversation_name(message.conversation, BRIEF_OWED))
+    return _brief(home) if is_owed else None
 
-    return turns.brief(turns.repo_of(home))
+
+def _brief(home: GatedCheckout) -> str:
+    from cli.hooks.brief import brief_at
+
+    return brief_at(home.root)

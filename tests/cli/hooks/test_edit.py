@@ -187,13 +187,17 @@ def test_the_rules_do_not_grow_with_the_backlog(root):
     assert agent.denial("app.py")
     project.update(7, "in_progress")
     assert agent.denial("app.py") is None
+    project.update(7, "pending")
+    assert agent.denial("app.py")
+    project.write({".harness/features/9.json": {"id": 9, "name": "f9", "status": "in_progress"}})
+    assert agent.denial("app.py") is None  # An edit in place leaves no false denial.
 
 
 def test_rules_that_came_with_a_copy_of_the_repo_are_not_trusted(root, tmp_path):
     gated(root)
     agent = Conversation(root)
     assert agent.denial("harness.config.json")
-    lenient = read_json(root / RULES) | {"gates": None, "stamps": {}}
+    lenient = read_json(root / RULES) | {"verdicts": None, "stamps": {}}
     (root / RULES).write_text(json.dumps(lenient) + "\n")
     assert agent.denial("harness.config.json") is None  # The control: the file is what is read.
     root.rename(tmp_path / "origin")

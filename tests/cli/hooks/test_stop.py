@@ -136,16 +136,6 @@ def test_a_persons_own_edits_to_how_the_tests_run_are_not_the_agents(project):
     assert agent.send_back() is None
 
 
-def test_a_test_that_a_teammate_changed_is_not_held_against_a_pull(project):
-    mine = project.clone()
-    project.write(WEAKER)
-    project.commit()
-    agent = Conversation(mine.root).begin()
-    mine.git("pull", "--quiet")
-    said = agent.send_back()
-    assert "harness test" in said and "weaker" not in said
-
-
 def test_a_workflow_rule_that_it_broke_sends_it_back(project):
     project.add("export")
     agent = Conversation(project.root).begin()
