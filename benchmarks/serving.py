@@ -86,5 +86,5 @@ def brief(lab: Lab) -> Iterator[Row]:
         measure = f"`brief_minimal`, spaced calls, {features} features as `{state}`"
         yield Row(measure, time, 3, against="empty server", baseline=baseline)
     measure = f"`tools/list`, {len(listing['tools'])} tools"
-    yield Row(measure, len(compact(listing).encode()), 8_500, "bytes")
-    yield Row("`brief_minimal`, with an active feature", size, 500, "bytes")
+    yield Row(measure, len(compact(listing).encode()), 7_000, "bytes")
+    yield Row("`brief_minimal`, with an active feature", size, 300, "bytes")

@@ -10,8 +10,8 @@ from mcp_server.tool import Tool
 # The one union that is listed. Gemini's API takes `anyOf`, but refuses a list of types.
 ID_OR_NAME = WithJsonSchema({"listed": {"anyOf": [{"type": "integer"}, {"type": "string"}]}})
 
-# Lower bounds are left to the error message: no agent asks for line 0 twice.
-_LISTED_KEYWORDS = ("type", "enum", "items", "maximum", "default", "description")
+# Bounds are left to the error message, and defaults to the reply.
+_LISTED_KEYWORDS = ("type", "enum", "items", "description")
 
 
 @cache
@@ -26,12 +26,13 @@ def describe(tool: Tool) -> dict[str, Any]:
         "name": tool.name,
         "description": tool.description,
         "inputSchema": {"type": "object", "properties": properties, **required},
-        "annotations": _annotations(tool),
+        # A tool without hints is taken to change things, so each client asks before it runs.
+        **({"annotations": {"readOnlyHint": True}} if tool.read_only else {}),
     }
 
 
 def _flatten(field: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """One plain type: no title, reference or union with null, and no default that says nothing."""
+    """One plain type: no title, reference or union with null."""
     options = [option for option in field.get("anyOf", ()) if option.get("type") != "null"]
     field = options[0] | field if options else field
     if "listed" in field:
@@ -40,8 +41,3 @@ def _flatten(field: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
     if "items" in field:
         field = field | {"items": _flatten(field["items"], definitions)}
     return {keyword: field[keyword] for keyword in _LISTED_KEYWORDS if field.get(keyword)}
-
-
-def _annotations(tool: Tool) -> dict[str, bool]:
-    # Never `openWorldHint: false`: together with `destructiveHint: false`, Codex would not ask.
-    return {"readOnlyHint": True} if tool.read_only else {"destructiveHint": tool.risk != "R1"}

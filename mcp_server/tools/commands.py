@@ -29,8 +29,7 @@ class RunCommand(Arguments):
 
 @tool(
     "run_command",
-    "Run `harness test`, which closing a feature needs, or one of the config's "
-    "allowedCommands or testing commands. No shell.",
+    "Run `harness test` or an allowed command. No shell.",
     RunCommand,
     toolset="repo",
     risk="R3",

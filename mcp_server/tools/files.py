@@ -28,7 +28,7 @@ class ReadFile(Arguments):
 
 @tool(
     "read_file",
-    "Read a repo text file or a range of its lines.",
+    "Read a file.",
     ReadFile,
     toolset="repo",
 )
@@ -102,7 +102,7 @@ class WriteFile(Arguments):
 
 @tool(
     "write_file",
-    "Write a repo file. Config and harness state are refused.",
+    "Write a file.",
     WriteFile,
     toolset="repo",
     risk="R2",

@@ -35,7 +35,7 @@ class ListFiles(Arguments):
 
 @tool(
     "list_files",
-    "List repo files by a glob, like src/**/*.{ts,js}.",
+    "List files by glob.",
     ListFiles,
     toolset="repo",
 )
@@ -66,13 +66,13 @@ class SearchRepo(Arguments):
         False, validation_alias=AliasChoices("ignore_case", "case_insensitive", "ignoreCase")
     )
     context_lines: int = Field(0, ge=0, le=10)
-    include: str = Field("", max_length=1000, description="Glob, like **/*.py")
+    include: str = Field("", max_length=1000)
     offset: Offset = 0
 
 
 @tool(
     "search_repo",
-    "Find lines in repo files.",
+    "Find lines. include: a glob.",
     SearchRepo,
     toolset="repo",
 )

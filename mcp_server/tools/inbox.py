@@ -16,7 +16,7 @@ class Consume(Arguments):
 
 @tool(
     "inbox_list",
-    "List waiting requests.",
+    "List requests.",
     Arguments,
     toolset="inbox",
     if_cut="Consume these to see the rest.",
@@ -29,7 +29,7 @@ def list_items(call: Call, _arguments: Arguments) -> Result:
 
 @tool(
     "inbox_consume",
-    "Read a request and move it to processed/. Then harness_add its features.",
+    "Read and file a request.",
     Consume,
     toolset="inbox",
     risk="R2",

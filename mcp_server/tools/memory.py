@@ -61,7 +61,7 @@ def _store(call: Call, entry: Entry) -> str:
 
 @tool(
     "mem_save",
-    "Remember for later sessions. A known topic_key replaces its entry.",
+    "Remember. A known topic_key is replaced.",
     Save,
     toolset="memory",
     risk="R1",
@@ -72,7 +72,7 @@ def save(call: Call, arguments: Save) -> Result:
 
 @tool(
     "mem_session_summary",
-    "Record a session. A known session_key replaces its summary.",
+    "Remember a session.",
     SessionSummary,
     toolset="memory",
     risk="R1",
@@ -83,7 +83,7 @@ def summarize_session(call: Call, arguments: SessionSummary) -> Result:
 
 @tool(
     "mem_search",
-    'Search memory by words, a question, word*, "a phrase" or a OR b.',
+    "Search memory.",
     Search,
     toolset="memory",
     if_cut=_IF_CUT,
@@ -109,7 +109,7 @@ def _as_markdown(hit: memory.Hit) -> str:
 
 @tool(
     "mem_context",
-    "The newest memories, or the best for a query.",
+    "Newest or best memories.",
     Context,
     toolset="memory",
     if_cut=_IF_CUT,
@@ -140,6 +140,6 @@ TOOLS = (
     summarize_session,
     search,
     context,
-    tool("mem_get", "One memory in full.", Get, toolset="memory")(_get),
+    tool("mem_get", "One whole memory.", Get, toolset="memory")(_get),
     tool("mem_get_observation", "Same as mem_get.", Get, toolset="memory")(_get),
 )

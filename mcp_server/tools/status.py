@@ -13,7 +13,7 @@ class Status(Arguments):
 
 @tool(
     "harness_status",
-    "Active feature, next step, backlog, health. Prefer brief_minimal.",
+    "Where work stands. Prefer brief_minimal.",
     Status,
     toolset="workflow",
     if_cut="Use mode brief_only, or `harness feature list` in a shell.",
@@ -24,12 +24,17 @@ def status(call: Call, arguments: Status) -> Result:
         call.session.client_id()  # so that this very client is shown as verified
     if arguments.mode == "full":
         call.session.journal.flush()
-    return call.session.status.read(arguments.mode)
+    report = call.session.status.read(arguments.mode)
+    if arguments.mode != "brief_minimal":
+        return report
+    from reconciler.health import briefs
+
+    return briefs.fitted(report, briefs.MINIMAL_BYTES)
 
 
 @tool(
     "harness_metrics",
-    "Calls and tokens so far; the permission policy.",
+    "Token use and policy.",
     Arguments,
     toolset="workflow",
 )

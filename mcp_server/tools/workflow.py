@@ -42,8 +42,8 @@ class Update(Arguments):
     spec: str | None = None
     priority: int | str | None = None
     ticket: str | None = None
-    evidence: str | list[str] | None = Field(None, description="lines `R1 -> FILE::TEST`")
-    review: str | None = Field(None, description="a review, ending `Verdict: APPROVED` if it does")
+    evidence: str | list[str] | None = None
+    review: str | None = None
 
 
 class LoopStatus(Arguments):
@@ -54,7 +54,7 @@ class LoopEvent(Arguments):
     feature_id: Id
     phase: Phase
     actor: Actor
-    outcome: NonEmpty = Field(description="success, failed, rejected or blocked")
+    outcome: NonEmpty
     summary: NonEmpty
     verification: str | None = None
     error_signature: str | None = None
@@ -89,9 +89,7 @@ def _brief(reply: dict[str, Any], key: str) -> dict[str, Any]:
 
 @tool(
     "harness_add",
-    "Add a feature. name: short; it works wherever an id does. start: set in_progress too. "
-    "sdd: it needs a spec that a person approves. spec: the folder of an existing one. "
-    "priority: 0 (first) to 4.",
+    "Add a feature. sdd: needs an approved spec. spec: an existing folder. priority: 0 first.",
     Add,
     toolset="workflow",
     risk="R1",
@@ -110,9 +108,8 @@ def add(call: Call, arguments: Add) -> Result:
 
 @tool(
     "harness_update",
-    "Change a feature or its status. SDD starts only with a person's approval. Before done: "
-    "update README and changelog, then pass `harness test`; SDD also needs evidence and review. "
-    "Cannot finish: blocked.",
+    "Change a feature. done needs `harness test`; "
+    "sdd also evidence (`R1 -> FILE::TEST`) and review (`Verdict: APPROVED`).",
     Update,
     toolset="workflow",
     risk="R1",
@@ -154,7 +151,7 @@ def _person_agrees(call: Call, request: "ApprovalRequest") -> bool:
 
 @tool(
     "harness_loop_status",
-    "A feature's loop: phase, budgets, events. Default: the active one.",
+    "A feature's loop.",
     LoopStatus,
     toolset="workflow",
     if_cut="The file under `path` holds the rest.",
@@ -167,8 +164,7 @@ def loop_status(call: Call, arguments: LoopStatus) -> Result:
 
 @tool(
     "harness_loop_event",
-    "Optional; bounds retries. Record how each phase ended: plan, execute, verify, review; "
-    "after a failure analyze, then route_back with a strategy_delta.",
+    "Optional. End a phase: success, failed, rejected or blocked.",
     LoopEvent,
     toolset="workflow",
     risk="R1",
@@ -184,7 +180,7 @@ def loop_event(call: Call, arguments: LoopEvent) -> Result:
     return record_event(call.repo, feature_id, report)
 
 
-@tool("harness_log", "Add a dated line to the feature's log.", Log, toolset="workflow", risk="R1")
+@tool("harness_log", "Log progress.", Log, toolset="workflow", risk="R1")
 def log(call: Call, arguments: Log) -> Result:
     from workflow.actions import write_notes
 
@@ -193,7 +189,7 @@ def log(call: Call, arguments: Log) -> Result:
 
 @tool(
     "progress_set_plan",
-    "Replace the feature's plan.",
+    "Replace the plan.",
     SectionText,
     toolset="workflow",
     risk="R1",
@@ -207,7 +203,7 @@ def set_plan(call: Call, arguments: SectionText) -> Result:
 
 @tool(
     "progress_next_step",
-    "Set the next step, or why work is blocked.",
+    "Set the next step or blocker.",
     SectionText,
     toolset="workflow",
     risk="R1",
@@ -221,7 +217,7 @@ def set_next_step(call: Call, arguments: SectionText) -> Result:
 
 @tool(
     "history_append",
-    "Record a finished session.",
+    "Record a session.",
     Session,
     toolset="workflow",
     risk="R1",

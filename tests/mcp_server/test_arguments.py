@@ -15,7 +15,7 @@ def test_every_tool_names_the_arguments_that_it_ignored(root):
         for name in all_tools():
             assert "made_up" in client.call(name, made_up=1).text, name
             plain = client.call(name, made_up=None, wait_for_previous=True).text
-            assert "gnored" not in plain.replace("Ignored files", ""), name
+            assert "gnored" not in plain.partition("Ignored files")[0], name
 
 
 def test_an_ignored_argument_comes_with_what_was_meant_and_keeps_the_replys_form(root):
@@ -108,9 +108,9 @@ def test_a_link_in_our_own_folders_gives_no_ignored_file(root):
     (root / ".harness/inbox/w.md").symlink_to("../../wish.md")
     (root / ".harness-docs/specs.md").symlink_to("../.env")
     with in_process(root) as client:
-        assert "is ignored" in client.error("inbox_consume", filename="e.md")
+        assert "is withheld" in client.error("inbox_consume", filename="e.md")
         assert "wish" in client.text("inbox_consume", filename="w.md")
-        with pytest.raises(MCPError, match="is ignored"):
+        with pytest.raises(MCPError, match="is withheld"):
             client.request("read_resource", "harness://docs/specs")
     assert (root / ".harness/inbox/e.md").is_symlink()
 
@@ -121,7 +121,7 @@ def test_a_new_config_hides_env_files_and_keys_but_not_their_examples(root):
     write(root, dict.fromkeys((*hidden, *shown), "marker"))
     harness(root, "setup")
     with in_process(root) as client:
-        assert all("is ignored" in client.error("read_file", path=path) for path in hidden)
+        assert all("is withheld" in client.error("read_file", path=path) for path in hidden)
         assert all(client.data("read_file", path=path)["content"] for path in shown)
         found = client.data("search_repo", query="marker")["matches"]
         assert {match["path"] for match in found} == set(shown)

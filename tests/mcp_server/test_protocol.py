@@ -27,8 +27,8 @@ def test_the_list_of_tools_is_small_flat_and_annotated(root, generation):
         listed = client.request("list_tools").model_dump(by_alias=True, exclude_unset=True)
         assert client.sdk.server_info.name == "harness"
         assert len(client.sdk.instructions) <= 250
-    assert len(listed["tools"]) == 23 and size(listed) <= 8_500
-    hints = {tool["name"]: tool["annotations"] for tool in listed["tools"]}
+    assert len(listed["tools"]) == 23 and size(listed) <= 7_000
+    hints = {tool["name"]: tool.get("annotations", {}) for tool in listed["tools"]}
     assert {name for name in hints if hints[name].get("readOnlyHint")} == set(READ_ONLY_TOOLS)
     # With `destructiveHint: false` beside it, Codex would run a mutating tool unasked.
     assert not any("openWorldHint" in each for each in hints.values())

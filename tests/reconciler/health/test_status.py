@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from mcp_server.dispatch import reply_to
 from reconciler.health.status import StatusReader
 from tests.reconciler.scenes import cli, data
 from tests.support import write
@@ -14,13 +15,24 @@ def backlog(root, features):
     write(root, {".harness/feature_list.json": {"features": features}})
 
 
-def test_the_minimal_brief_stays_within_500_bytes(root):
-    cli(root, "setup")
-    backlog(root, [{"id": 1, "name": "导出" * 100, "status": "in_progress"}])
+@pytest.mark.parametrize("is_active", [True, False])
+@pytest.mark.parametrize("text", ["csv_export", "导出" * 100, '\x01"' * 70], ids="abc")
+def test_the_briefs_stay_within_their_sizes_for_any_backlog(root, text, is_active):
+    states = ["in_progress"] * is_active + ["pending", "blocked", "spec_ready"] * 20
+    fields = {"description": text * 20, "depends_on": [*range(900, 999)], "ticket": text}
+    backlog(
+        root,
+        [{"id": n, "name": f"{n}{text}", "status": s, **fields} for n, s in enumerate(states, 1)],
+    )
+    write(root, {f".harness/inbox/{n}{'é' * 90}.md": "" for n in range(7)})
     write(root, {".harness/progress/current.md": "## Next step\n\n" + 'Añadir "x"\n' * 500})
-    status = data(root, "status", "--brief-minimal")
-    assert len(compact(status).encode()) <= 500
-    assert "active=1:导出" in status["startup_brief"] and "next=Añadir" in status["startup_brief"]
+    for mode, limit in (("brief_minimal", 300), ("brief_only", 1500)):
+        reply = reply_to(Repo(root), "harness_status", {"mode": mode}).text
+        assert len(reply.encode()) <= limit
+        line = json.loads(reply)["startup_brief"]
+        assert ("active=1:1" if is_active else "active=none") in line and "next=Añadir" in line
+        assert ("inbox=7" if limit == 300 else "inbox=0é") in line
+    assert StatusReader(Repo(root)).read("brief_minimal")["repo_path"] == str(root)
 
 
 def test_a_large_backlog_gives_a_bounded_status_that_says_how_to_go_on(root):

@@ -147,7 +147,7 @@ def test_the_minimal_brief_names_a_spec_that_waits(project):
     project.update(name, "spec_ready")
     brief = StatusReader(project.repo).read("brief_minimal")
     assert f"awaits_approval={feature_id}:éé" in brief["startup_brief"]
-    assert len(compact(brief).encode()) < 500
+    assert len(compact(brief["startup_brief"]).encode()) < 300
     project.approve(feature_id)
     assert "awaits" not in StatusReader(project.repo).read("brief_minimal")["startup_brief"]
 
