@@ -9,7 +9,7 @@ from typing import Any
 
 from change_check.report import Finding
 from change_check.scripts import reachable
-from testing.outline import bare
+from testing.languages.syntax import bare
 from workspace import json_text, toml_text
 from workspace.diff import Diff
 from workspace.errors import ContentError

@@ -6,14 +6,18 @@ from collections.abc import Callable, Hashable, Iterator
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
+from testing.assertions import Assertion
 from testing.languages import language_of
-from testing.outline import MAX_SOURCE_CHARACTERS, Case, Outline, bare, outline
+from testing.languages.syntax import bare, is_readable
+from testing.outline import Case, Outline, edited_cases, outline
 from testing.paths import matcher, tests_pattern
 from workspace.config.model import Config
 from workspace.diff import Diff, Edit
 from workspace.repo import Repo
 
-Kind = Literal["removed", "skipped", "focused", "assertions_dropped", "value_changed", "unread"]
+Kind = Literal[
+    "removed", "skipped", "focused", "assertions_dropped", "value_changed", "loosened", "unread"
+]
 
 _SAID: dict[Kind, str] = {
     "removed": "was removed",
@@ -21,6 +25,7 @@ _SAID: dict[Kind, str] = {
     "focused": "is now focused, so other tests do not run",
     "assertions_dropped": "has fewer assertions",
     "value_changed": "now asserts another value",
+    "loosened": "now asserts less than it did",
     "unread": "changed, and is too large to read",
 }
 _OTHER_TEST_FILE = re.compile(
@@ -71,14 +76,14 @@ def may_hold_tests(config: Config) -> Callable[[str], bool]:
 
 def compare(edits: list[Edit], config: Config) -> list[Weakening]:
     """`edits` are of files that may hold tests. Pure, so a hook can ask before it writes."""
-    found = list(_removed_files(edits))
+    found: list[Weakening] = []
     before: list[Outline] = []
     after: list[Outline] = []
     for edit in edits:
         language, (old, new) = language_of(edit.path), edit.texts()
         if language is None or old == new or (language.inline and "test" not in old + new):
             continue
-        if max(len(old), len(new)) > MAX_SOURCE_CHARACTERS:
+        if not (is_readable(old) and is_readable(new)):
             found += [Weakening("unread", edit.path, "")] if old else []
             continue
         before.append(outline(edit.path, old, language))
@@ -86,7 +91,8 @@ def compare(edits: list[Edit], config: Config) -> list[Weakening]:
         known = {title for title, _ in before[-1].focused}
         focused = (each for each in after[-1].focused if each[0] not in known)
         found += [Weakening("focused", edit.path, title, line) for title, line in focused]
-    old_cases, new_cases = _edited(before, after), _edited(after, before)
+    found += _removed_files(edits, {each.path for each in before if each.cases})
+    old_cases, new_cases = edited_cases(before, after), edited_cases(after, before)
     successors = _pair(old_cases, new_cases)
     inherited = set(successors.values())
     running = [case for case in new_cases if case in inherited or not case.skips]
@@ -102,29 +108,14 @@ def compare(edits: list[Edit], config: Config) -> list[Weakening]:
     return sorted(found, key=lambda each: (each.path, each.line or 0))
 
 
-def _edited(outlines: list[Outline], others: list[Outline]) -> list[Case]:
-    """The tests on one side that the other side does not have letter for letter."""
-
-    def whole(case: Case) -> Hashable:
-        return case.path, case.suites, case.name, case.source, *case.skips
-
-    unmatched = Counter(whole(case) for each in others for case in each.cases)
-    edited = []
-    for case in (case for each in outlines for case in each.cases):
-        if unmatched[sign := whole(case)]:
-            unmatched[sign] -= 1
-        else:
-            edited.append(case)
-    return edited
-
-
-def _removed_files(edits: list[Edit]) -> Iterator[Weakening]:
-    """Of a language that is not in the table, only a whole file can be missed."""
+def _removed_files(edits: list[Edit], read: set[str]) -> Iterator[Weakening]:
+    """Where no test could be `read` in a file, only the whole file can be missed."""
     added = [edit for edit in edits if edit.before is None]
     kept = {PurePosixPath(edit.path).name for edit in added} | {edit.after for edit in added}
     for edit in edits:
-        gone = edit.after is None and not language_of(edit.path)
-        if gone and kept.isdisjoint({PurePosixPath(edit.path).name, edit.before}):
+        name = PurePosixPath(edit.path).name
+        gone = edit.after is None and edit.path not in read and _OTHER_TEST_FILE.search(name)
+        if gone and kept.isdisjoint({name, edit.before}):
             yield Weakening("removed", edit.path, "")
 
 
@@ -174,7 +165,25 @@ def _judge(
     for assertion in new.assertions:
         if assertion.text not in known and assertion.shape in shapes:
             return Weakening("value_changed", new.path, new.title, assertion.line)
+    gained = [assertion for assertion in new.assertions if assertion.text not in known]
+    if _asserts_less(gained, _named_in(lost, old.assertions)):
+        line = min(gained, key=lambda each: min(each.strengths)).line if gained else new.line
+        return Weakening("loosened", new.path, new.title, line)
     return None
+
+
+def _named_in(texts: Counter[str], assertions: list[Assertion]) -> list[Assertion]:
+    by_text = {assertion.text: assertion for assertion in assertions}
+    return [by_text[text] for text in texts.elements()]
+
+
+def _asserts_less(gained: list[Assertion], lost: list[Assertion]) -> bool:
+    """Whether some check that was lost has no new one, at least as strong, in its place."""
+    new, old = (
+        sorted((strength for each in side for strength in each.strengths), reverse=True)
+        for side in (gained, lost)
+    )
+    return len(new) < len(old) or any(now < was for now, was in zip(new, old, strict=False))
 
 
 def _pair(old: list[Case], new: list[Case]) -> dict[Case, Case]:
