@@ -1,14 +1,14 @@
 """Instruction blocks, the skill, the roles and the command, each in a client's own format."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from desired_state import prose
 from desired_state.clients.loading import (
     SHARED_INSTRUCTIONS,
     imports,
 )
-from desired_state.clients.model import InstructionBlock, PromptFiles
+from desired_state.clients.model import Client, InstructionBlock, PromptFiles
 from desired_state.clients.registry import CLIENTS
 from desired_state.clients.repo_files import RepoFiles
 from desired_state.content.forms import RulesInSetting
@@ -24,16 +24,49 @@ _NO_TITLE_NEEDED = "\n<!-- markdownlint-disable-file MD041 -->\n"
 
 def instruction_resources(selected: Collection[str], repo: RepoFiles) -> Iterator[Resource]:
     """Our blocks, placed so that they reach each selected client and hide no file from any."""
-    stand_ins = (client.stand_in_for_shared(repo) for client in CLIENTS)
-    shared = next(filter(None, stand_ins), SHARED_INSTRUCTIONS)
-    yield shared_instructions(shared)
+    shared = _shared_file(selected, repo)
+    settings = {
+        client.name: [*client.instruction_settings(repo, client.name in selected)]
+        for client in CLIENTS
+    }
+    # A client that was not chosen gets no file of its own, so the block names what it hides.
+    others = [c for c in CLIENTS if c.name not in selected and not settings[c.name]]
+    hidden = _hidden_file(others, repo) if shared == SHARED_INSTRUCTIONS else None
+    yield shared_instructions(shared, hidden)
     taken = {shared}
     for client in CLIENTS:
         for wanted in client.instruction_blocks(repo) if client.name in selected else ():
             if wanted.path not in taken:
                 taken.add(wanted.path)
                 yield _client_block(client.name, wanted, shared, repo)
-        yield from client.instruction_settings(repo, client.name in selected)
+        yield from settings[client.name]
+
+
+def _shared_file(selected: Collection[str], repo: RepoFiles) -> str:
+    """Where the main block goes: AGENTS.md, unless making it would hide a file of the team's."""
+    for client in CLIENTS:
+        stand_in = client.stand_in_for_shared(repo)
+        if stand_in:
+            return stand_in
+    hidden = _hidden_file(CLIENTS, repo)
+    if hidden and repo.read(SHARED_INSTRUCTIONS) is None:
+        chosen = (client for client in CLIENTS if client.name in selected)
+        if all(_always_loads(client, hidden, repo) for client in chosen):
+            return hidden
+    return SHARED_INSTRUCTIONS
+
+
+def _always_loads(client: Client, path: str, repo: RepoFiles) -> bool:
+    loaded = {each.path for each in client.loaded_instructions(repo.read)}
+    return path in loaded and path not in client.hidden_by_shared
+
+
+def _hidden_file(clients: Iterable[Client], repo: RepoFiles) -> str | None:
+    """The team's file that one of these would load, but for an AGENTS.md that is only ours."""
+    if repo.team_text(SHARED_INSTRUCTIONS):
+        return None
+    names = (name for client in clients for name in client.hidden_by_shared)
+    return next(filter(repo.team_text, names), None)
 
 
 def follows_team_files(code: str) -> bool:
@@ -41,8 +74,11 @@ def follows_team_files(code: str) -> bool:
     return code == _SHARED_CODE or code.endswith((".instructions", ".settings"))
 
 
-def shared_instructions(path: str = SHARED_INSTRUCTIONS) -> Resource:
-    return block(path, "block", prose.template("blocks/agents.md") + _NO_TITLE_NEEDED, _SHARED_CODE)
+def shared_instructions(path: str = SHARED_INSTRUCTIONS, hidden: str | None = None) -> Resource:
+    body = prose.template("blocks/agents.md")
+    if hidden:
+        body += f"- `{hidden}` has this repo's other rules. Read it, unless you have it.\n"
+    return block(path, "block", body + _NO_TITLE_NEEDED, _SHARED_CODE)
 
 
 def _client_block(name: str, wanted: InstructionBlock, shared: str, repo: RepoFiles) -> Resource:

@@ -1,5 +1,6 @@
 """The desired state of a repo."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -17,12 +18,13 @@ from workspace.config.model import Config
 SCHEMA_PATH = ".harness/config.schema.json"
 MERGE_DRIVER = Address(GIT_CONFIG_PATH, "git_config")
 # State changes with every call and holds people's words, so no style could keep a formatter's check
-# green. Both formatters take a config from the folder. Prettier 2 and 3 ask no pragma of JSON.
+# green. Each formatter takes a config from the folder. Prettier 2 and 3 ask no pragma of JSON.
 FORMATTER_SKIPS: dict[str, object] = {
     ".prettierrc.json": {
         "requirePragma": True,
         "overrides": [{"files": "*", "options": {"parser": "markdown"}}],
     },
+    ".oxfmtrc.json": {"ignorePatterns": ["**"]},
     "biome.json": {"root": False}
     | {tool: {"enabled": False} for tool in ("formatter", "linter", "assist")},
 }
@@ -42,10 +44,13 @@ class Layout(NamedTuple):
 def repo_graph(config: Config, layout: Layout) -> Graph:
     scaffold = config.scaffold
     full = scaffold.layout == "full"
+    hosts = [host for host in HOSTS if host.client in scaffold.local_clients]
+    has_shim = full or any(host.is_editor for host in hosts)
     resources = [
         *instructions.instruction_resources(scaffold.local_clients, layout.files),
+        *(_shims() if has_shim else ()),
         *_own_files(),
-        *_git_lines(layout, full),
+        *_git_lines(layout, full, has_shim),
     ]
     resources += _seeded(layout)
     warnings = []
@@ -55,12 +60,11 @@ def repo_graph(config: Config, layout: Layout) -> Graph:
         if client.name in scaffold.local_clients:
             resources += instructions.client_prompts(client.prompts, full, with_block=False)
             resources += client.hook_resources(brief=scaffold.hooks, gates=config.gates.hooks)
-    for host in HOSTS:
-        if host.client in scaffold.local_clients:
-            path = layout.binding_paths[host.id]
-            servers, losses = declared_servers(host, path, config.mcp_servers, layout.files)
-            resources += [*bindings.repo_binding(host, path, layout.files), *servers]
-            warnings += losses
+    for host in hosts:
+        path = layout.binding_paths[host.id]
+        servers, losses = declared_servers(host, path, config.mcp_servers, layout.files)
+        resources += [*bindings.repo_binding(host, path, layout.files), *servers]
+        warnings += losses
     retired = legacy.retired_in_repo(layout.taking_over)
     return Graph(resources, retired, warnings, inputs=_inputs_digest(config, layout))
 
@@ -83,25 +87,32 @@ def _script(path: str, template: str, policy: Policy, code: str) -> Resource:
     return Resource(Address(path, "script"), fields, policy, code, claim)
 
 
-def _own_files() -> Iterator[Resource]:
+def _shims() -> Iterator[Resource]:
+    """They find harness where PATH is short: for an editor, and for `init.sh`."""
     code = "scaffold.runtime_launcher"
     yield _script(bindings.REPO_SHIM, "shim.sh", Policy.ENFORCED, code)
     windows_shim = prose.template("scripts/shim.cmd")
     yield file(f"{bindings.REPO_SHIM}.cmd", windows_shim, Policy.ENFORCED, code)
-    schema = prose.template("config.schema.json")
+
+
+def _own_files() -> Iterator[Resource]:
+    # Only editors read the schema, so it takes one line of a diff.
+    schema = json_text.compact(json.loads(prose.template("config.schema.json"))) + "\n"
     yield file(SCHEMA_PATH, schema, Policy.ENFORCED, "scaffold.config_schema")
     for name, settings in FORMATTER_SKIPS.items():
         text = json_text.pretty(settings)
         yield file(f".harness/{name}", text, Policy.DEFAULT, "scaffold.formatters")
 
 
-def _git_lines(layout: Layout, full: bool) -> Iterator[Resource]:
+def _git_lines(layout: Layout, full: bool, has_shim: bool) -> Iterator[Resource]:
     """They live in `.harness/` where they can, so a thin repo's own git files stay untouched."""
     ignored = prose.template("blocks/gitignore")
     yield block(".harness/.gitignore", "git_lines", ignored, "scaffold.gitignore")
     merged = [f"/{pattern.lstrip('/')} merge=harness\n" for pattern in layout.merged_files]
-    # `harness.cmd` has no labels, so it runs with either line end.
-    hidden = ["/runtime/harness text eol=lf\n"]
+    # Hosting sites fold a generated file away in a review.
+    hidden = [f"/{name} linguist-generated\n" for name in ("config.schema.json", "inventory.json")]
+    if has_shim:  # `harness.cmd` has no labels, so it runs with either line end.
+        hidden.append("/runtime/harness text eol=lf\n")
     at_root = ["/init.sh text eol=lf\n"] if full else []
     (hidden if layout.state_prefix else at_root).extend(merged)
     for path, lines in ((".harness/.gitattributes", hidden), (".gitattributes", at_root)):

@@ -81,7 +81,7 @@ class HouseStyle(NamedTuple):
         text = as_text(after.data)
         if not kind.shares_file and kind.meaning(path, text) is None:
             return after  # Every byte of it counts.
-        if path.endswith(".json"):
+        if path.endswith(".json") and "\n" in text.rstrip():  # One line has no indent.
             text = Style("\n", self.json_indent).value(json_text.parse(text), "") + "\n"
         elif self.gapped_front_matter and _opens_plainly(text):
             text = text.replace(_FRONT_MATTER, _GAPPED_FRONT_MATTER, 1)

@@ -1,8 +1,9 @@
 """What harness last wrote: digests only, so the file can be committed."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
@@ -102,7 +103,7 @@ class Inventory(BaseModel):
         ]
         listed = self.digests()
         document["meanings"] = {d: self.meanings[d] for d in sorted(listed & self.meanings.keys())}
-        return json_text.pretty(document).encode()
+        return _laid_out(document).encode()
 
     @property
     def from_newer_harness(self) -> bool:
@@ -111,6 +112,19 @@ class Inventory(BaseModel):
     @property
     def from_older_harness(self) -> bool:
         return _numbers(self.harness_version) < _numbers(VERSION)
+
+
+def _laid_out(document: Mapping[str, Any]) -> str:
+    """Short, since people review it. A line between any two digests lets git merge their edits."""
+
+    def record(fields: dict[str, Any]) -> str:
+        place = {name: value for name, value in fields.items() if name != "digests"}
+        opening = json.dumps(place).removesuffix("}")
+        return f'    {opening},\n      "digests": {json.dumps(fields["digests"])}}}'
+
+    records = ",\n".join(map(record, document["resources"]))
+    text = json_text.pretty({**document, "resources": []})
+    return text.replace('\n  "resources": []', f'\n  "resources": [\n{records}\n  ]', 1)
 
 
 def _numbers(version: str) -> list[int]:

@@ -113,6 +113,7 @@ class Client(Protocol):
     headless: Headless | None = None  # how `harness run` starts it
 
     instruction_files: Sequence[str]  # all that it may load at the root, in its order
+    hidden_by_shared: Sequence[str] = ()  # those that a new AGENTS.md hides from it
 
     def loaded_instructions(self, read: Read) -> list[Loaded]:
         """Those of them that it does load, with what they import. Rule folders are not here."""

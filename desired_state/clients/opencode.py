@@ -210,6 +210,7 @@ class OpenCode(Client):
     )
 
     instruction_files = (SHARED_INSTRUCTIONS, *_FALLBACKS)
+    hidden_by_shared = _FALLBACKS
 
     def loaded_instructions(self, read: Read) -> list[Loaded]:
         loaded = present(read, self.instruction_files)[:1]
@@ -220,15 +221,15 @@ class OpenCode(Client):
         return loaded
 
     def instruction_settings(self, repo: RepoFiles, is_selected: bool) -> Iterator[Resource]:
-        """Selected or not, its config lists the file that a new AGENTS.md would hide from it."""
+        """Its config lists the file that AGENTS.md hides. Unless chosen, it gets no new config."""
         places = [Address(path, "json_items", _LISTED) for path in _HOST.repo_files]
         names = [name for name in _FALLBACKS if any(name in repo.written(at) for at in places)]
         if not names and not repo.team_text(SHARED_INSTRUCTIONS):
             names = [name for name in _FALLBACKS if repo.team_text(name)][:1]
             if not names and not repo.is_settled and repo.is_in_subfolder(_FALLBACKS[0]):
                 names = [_FALLBACKS[0]]
-        if names:
-            used = [at.path for at in places if repo.read(at.path) is not None or repo.written(at)]
+        used = [at.path for at in places if repo.read(at.path) is not None or repo.written(at)]
+        if names and (used or is_selected):
             path = (used or [_HOST.new_repo_file])[-1]
             fields, code = {name: name for name in names}, f"client.{self.name}.instructions"
             address = Address(path, "json_items", _LISTED)

@@ -104,9 +104,10 @@ def test_every_topic_and_resource_exists():
 
 
 @pytest.mark.parametrize("name", [*BLOCKS, "skill.md", "command.md", "leader"])
-def test_each_whole_path_has_the_changelog_before_the_tests_and_a_way_out(name):
+def test_each_whole_path_has_the_tests_before_done_and_a_way_out(name):
     text = TEXTS[name]
-    assert text.index("changelog") < text.index("`harness test`") < text.index("`done`")
+    assert text.index("`harness test`") < text.index("`done`")
+    assert "changelog" not in text  # Every branch would add a line there, and they would conflict.
     assert "`blocked`" in text and "progress_set_plan" not in text
 
 

@@ -15,6 +15,7 @@ SKILL = ".claude/skills/harness/SKILL.md"
 # How to write, and how to check.
 FORMATTERS = {
     "prettier": (["--write", "."], ["--check", "."]),
+    "oxfmt": (["."], ["--check", "."]),
     "biome": (["format", "--write", "."], ["format", "."]),
 }
 
@@ -56,6 +57,19 @@ def test_after_one_run_the_real_formatter_and_verify_stay_green(root, name, layo
     cli(root, "verify", "--strict")
 
 
+@pytest.mark.parametrize("name", FORMATTERS)
+def test_a_check_that_passed_still_passes_after_setup(root, name):
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not on PATH")
+    fix, check = FORMATTERS[name]
+    style = {"formatter": {"indentStyle": "space"}}
+    write(root, {"biome.json": style, ".oxfmtrc.json": {}, "a.js": "let a = 1;\n"})
+    run(root, name, fix)
+    cli(root, "setup", "--team", "--layout", "full", "--clients", "all")
+    cli(root, "feature", "add", "first", "--description", "Takes *stars*,  | bars and __this__")
+    run(root, name, check)
+
+
 def rewrap(path):
     """As a formatter might: other list markers, and one more line break."""
     text = path.read_text()
@@ -70,8 +84,7 @@ def formatted(root):
     cli(root, "setup")
     rewrap(root / SKILL)
     rewrap(root / "AGENTS.md")
-    schema = root / ".harness/config.schema.json"
-    schema.write_text(schema.read_text().replace("\n  ", "\n\t"))
+    write(root, {".harness/config.schema.json": read_json(root / ".harness/config.schema.json")})
     return root
 
 

@@ -43,11 +43,24 @@ def test_a_lone_file_still_reaches_whom_it_reached(root, name, selected):
     assert before and not reached(root, OURS)
     cli(root, "config", "set", "scaffold.localClients", "[]")
     cli(root, "setup", "--clients", selected)
-    assert reached(root, RULE) >= before
+    # A client that was not chosen gets no config to list a hidden file in. Our block names it.
+    assert reached(root, RULE) | reached(root, f"`{name}` has this repo's other rules") >= before
+    assert reached(root, RULE) >= before or selected != "all"
     assert reached(root, OURS) >= ({c.name for c in CLIENTS} if selected == "all" else {selected})
     assert pending(root) == [] and alerts(root) == {}
     cli(root, "uninstall")
     assert peoples_files(root) == {name: RULE.encode()}
+
+
+def test_a_lone_claude_md_takes_the_block_until_a_chosen_client_needs_agents_md(root):
+    write(root, {"CLAUDE.md": RULE})
+    before = reached(root, RULE)
+    cli(root, "setup", "--clients", "claude")
+    assert reached(root, RULE) == before and not (root / "AGENTS.md").exists()
+    write(root, {"opencode.json": {}})
+    cli(root, "setup", "--clients", "claude,codex")
+    assert reached(root, RULE) == before and OURS in received(root, "codex")
+    assert pending(root) == []
 
 
 def test_the_teams_agents_md_reaches_every_client_once(root):
