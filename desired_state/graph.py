@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from resources.editors.jsonc.style import USUAL_WIDTH
 from resources.kinds.file import CONTENT, copy_fields
 from resources.kinds.registry import KINDS
 from resources.model import Address, Claim, Policy, Resource, Retired
@@ -19,6 +20,7 @@ class Graph(NamedTuple):
     only_paths: frozenset[str] | None = None  # where set, records of other files are left alone
     inputs: str = ""  # a digest of the settings that shaped it
     json_indent: str = "  "  # of the JSON files that are made
+    json_width: int = USUAL_WIDTH  # the longest line that the repo's formatter leaves
     config_path: str = ""
 
 

@@ -1,6 +1,7 @@
 """Instruction blocks, the skill, the roles and the command, each in a client's own format."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from desired_state import prose
@@ -17,6 +18,7 @@ from resources.model import Policy, Resource
 
 _PURPOSE = "Continue this repo's work through harness: status, backlog, specs, loop and evidence."
 _SKILL_PURPOSE = f"{_PURPOSE} Use it to start, resume or close a feature."
+_PLAIN_YAML = r"[A-Za-z][\w ,.'-]*"
 _SHARED_CODE = "scaffold.agents.managed"
 # A block may begin a file or follow its title, so no level of heading suits markdownlint in both.
 _NO_TITLE_NEEDED = "\n<!-- markdownlint-disable-file MD041 -->\n"
@@ -132,7 +134,11 @@ def _rules_reminder(prompts: PromptFiles) -> str:
 
 
 def _markdown(header: Mapping[str, str], body: str) -> str:
-    lines = (f"{k}: {v if v.isidentifier() else json.dumps(v)}\n" for k, v in header.items())
+    """Without quotes where YAML allows, since formatters differ on which to use."""
+    lines = (
+        f"{key}: {value if re.fullmatch(_PLAIN_YAML, value) else json.dumps(value)}\n"
+        for key, value in header.items()
+    )
     return f"---\n{''.join(lines)}---\n\n{body}"
 
 

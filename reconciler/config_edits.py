@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from desired_state.repo import SCHEMA_PATH
+from reconciler.json_layout import formatter_layout
+from reconciler.repo_files import reader
 from resources.editors import jsonc
 from resources.kinds.protocol import edit_text
 from resources.model import Content
@@ -38,7 +40,8 @@ def first_config(
         "allowedCommands": found.allowed_commands,
         "ignored": found.ignored,
     }
-    return jsonc.put("", (), {key: value for key, value in config.items() if value})
+    stated = {key: value for key, value in config.items() if value}
+    return formatter_layout(reader(root)).whole(json_text.compact(stated))
 
 
 def get_key(config: Config, dotted: str) -> Any:
@@ -67,7 +70,9 @@ def set_key(path: Path, dotted: str, typed: str, first_text: Callable[[], str]) 
         except ContentError as error:
             problems.append(error)
         else:
-            files.write_atomic(path, edited.data)
+            layout = formatter_layout(reader(path.parent))
+            refit = partial(layout.refitted, before=files.decode(content.data))
+            files.write_atomic(path, edit_text(edited, refit).data)
             return value
     problems[0].cause += ". Nothing was changed."
     raise problems[0].in_file(path)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from desired_state import prose
 from desired_state.graph import Graph
 from reconciler.inventory import Inventory, Record
-from resources.editors.jsonc.style import Style
+from reconciler.json_layout import JsonLayout
 from resources.kinds.file import CONTENT, as_text
 from resources.kinds.registry import KINDS
 from resources.model import Address, Content, Fields, Policy, Resource, digest
-from workspace import json_text
 
 _FRONT_MATTER = "---\n"
 # Biome 2.6 takes the line that opens front matter for a rule, and sets it off.
@@ -33,7 +32,8 @@ def without_formatting(
             continue
         if name not in wanted and recorded.get(name) in (None, digest(text)):
             continue
-        if (said := kind.meaning(address.path, text)) is None:
+        said = kind.meaning(address.path, text)
+        if said is None:
             continue
         if name in wanted and said == kind.meaning(address.path, wanted[name]):
             actual = {**(actual or {}), name: wanted[name]}
@@ -61,7 +61,8 @@ def with_meanings(inventory: Inventory, resources: Iterable[Resource]) -> Invent
         for text in resource.fields.values():
             if not isinstance(text, str) or digest(text) in meanings or digest(text) not in listed:
                 continue
-            if said := KINDS[kind].meaning(path, text):
+            said = KINDS[kind].meaning(path, text)
+            if said:
                 meanings[digest(text)] = said
     return inventory.model_copy(update={"meanings": meanings})
 
@@ -69,20 +70,24 @@ def with_meanings(inventory: Inventory, resources: Iterable[Resource]) -> Invent
 class HouseStyle(NamedTuple):
     """What the repo's formatter has done to harness's other files."""
 
-    json_indent: str = "  "
+    json_layout: JsonLayout = JsonLayout()
     gapped_front_matter: bool = False
 
     def applied(self, resource: Resource, before: Content | None, after: Content) -> Content:
         """A file that harness is about to write. One that it shares keeps its own style."""
         path, kind = resource.address.path, KINDS[resource.address.kind]
         is_seed = resource.policy is Policy.SEEDED  # It may be a copy of what a person wrote.
-        if self == HouseStyle() or is_seed or b"\r" in after.data or (kind.shares_file and before):
+        if self == HouseStyle() or is_seed or b"\r" in after.data:
             return after
         text = as_text(after.data)
+        if kind.shares_file and before:
+            if path.endswith(".json"):
+                text = self.json_layout.refitted(text, as_text(before.data))
+            return after._replace(data=text.encode(errors="surrogateescape"))
         if not kind.shares_file and kind.meaning(path, text) is None:
             return after  # Every byte of it counts.
         if path.endswith(".json") and "\n" in text.rstrip():  # One line has no indent.
-            text = Style("\n", self.json_indent).value(json_text.parse(text), "") + "\n"
+            text = self.json_layout.whole(text)
         elif self.gapped_front_matter and _opens_plainly(text):
             text = text.replace(_FRONT_MATTER, _GAPPED_FRONT_MATTER, 1)
         return after._replace(data=text.encode(errors="surrogateescape"))
@@ -93,7 +98,7 @@ def house_style(graph: Graph, actual: Mapping[str, object]) -> HouseStyle:
     found = (actual.get(resource.address.path) for resource in plain)
     gap = _GAPPED_FRONT_MATTER.encode()
     gapped = any(isinstance(each, Content) and each.data.startswith(gap) for each in found)
-    return HouseStyle(graph.json_indent, gapped)
+    return HouseStyle(JsonLayout(graph.json_indent, graph.json_width), gapped)
 
 
 def _opens_plainly(text: str) -> bool:

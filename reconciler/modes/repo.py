@@ -14,6 +14,7 @@ from reconciler.content.entries import source_guard
 from reconciler.draft import Draft
 from reconciler.entry_checks import form_warnings
 from reconciler.inventory import Inventory
+from reconciler.json_layout import formatter_layout
 from reconciler.modes import state
 from reconciler.observe import LastApplied, observe, read_inventory
 from reconciler.plan import Plan
@@ -129,12 +130,14 @@ def _wanted_graph(
     copied = {copy.address for copy in copies}
     resources = [*copies, *(r for r in graph.resources if r.address not in copied)]
     resources = [r.after(repo.display(repo.config_path)) for r in _backlog_last(resources, prefix)]
+    config_text, json_layout = files.read_text(repo.config_path), formatter_layout(found.read)
     return config, graph._replace(
         resources=[*_config_resources(repo, settings, gates), *resources],
         retired=[*graph.retired, *retired_keys(repo.display(repo.config_path))],
         warnings=[*graph.warnings, *_warnings(repo, config)],
         config_path=repo.display(repo.config_path),
-        json_indent=jsonc.indent_step(files.read_text(repo.config_path) or ""),
+        json_indent=jsonc.indent_step(config_text) if config_text else json_layout.indent,
+        json_width=json_layout.width,
     )
 
 

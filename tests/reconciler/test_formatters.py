@@ -36,6 +36,7 @@ def test_after_one_run_the_real_formatter_and_verify_stay_green(root, name, layo
     fix, check = FORMATTERS[name]
     passing = f"{os.path.basename(sys.executable)} --version"
     config = {"scaffold": {"state": state, "hooks": True}, "testing": {"fastCommand": passing}}
+    write(root, {".oxfmtrc.json": {}} if name == "oxfmt" else {})
     write(root, {"harness.config.json": config})
     cli(root, "setup", "--layout", layout, "--clients", "claude")
     run(root, name, fix)
@@ -57,17 +58,38 @@ def test_after_one_run_the_real_formatter_and_verify_stay_green(root, name, layo
     cli(root, "verify", "--strict")
 
 
-@pytest.mark.parametrize("name", FORMATTERS)
-def test_a_check_that_passed_still_passes_after_setup(root, name):
+OWN_STYLE = {"useTabs": True, "printWidth": 120, "singleQuote": True}
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("oxfmt", {"package.json": {"scripts": {"check": "oxfmt --check"}}}),
+        ("oxfmt", {".oxfmtrc.json": OWN_STYLE}),
+        ("prettier", {".prettierrc": {"tabWidth": 4}}),
+        ("prettier", {".prettierrc.json": OWN_STYLE}),
+        ("biome", {"biome.json": {"markdown": {"formatter": {"enabled": False}}}}),
+    ],
+)
+def test_a_check_that_passed_still_passes_after_setup(root, name, settings):
     if not shutil.which(name):
         pytest.skip(f"{name} is not on PATH")
     fix, check = FORMATTERS[name]
-    style = {"formatter": {"indentStyle": "space"}}
-    write(root, {"biome.json": style, ".oxfmtrc.json": {}, "a.js": "let a = 1;\n"})
+    write(root, settings)
     run(root, name, fix)
     cli(root, "setup", "--team", "--layout", "full", "--clients", "all")
     cli(root, "feature", "add", "first", "--description", "Takes *stars*,  | bars and __this__")
     run(root, name, check)
+
+
+def test_a_wider_formatter_gets_our_lists_on_one_line_and_keeps_the_teams(root):
+    theirs = '{\n  "permissions": {\n    "deny": [\n      "Read(a)"\n    ]\n  }\n}\n'
+    write(root, {".oxfmtrc.json": {}, ".claude/settings.json": theirs})
+    cli(root, "setup", "--clients", "claude")
+    cli(root, "setup", "--clients", "all")
+    assert '"localClients": ["claude", "codex",' in (root / "harness.config.json").read_text()
+    cli(root, "uninstall")
+    assert (root / ".claude/settings.json").read_text() == theirs
 
 
 def rewrap(path):

@@ -8,7 +8,7 @@ from resources.editors.brackets import Brackets
 from resources.editors.splicing import indent_at, starts_line
 from workspace import json_text
 
-_WIDTH, _TAB_WIDTH = 80, 2
+USUAL_WIDTH, TAB_WIDTH = 80, 2
 _COLON = re.compile(r'"( ?: ?)\Z')
 
 # A member to write. An array's items have no name.
@@ -50,8 +50,8 @@ class Style(NamedTuple):
             return "{" + self.inside(pairs, indent) + "}"
         if indent is not None and not any(pairs_of(item) for item in value):
             one_line = self.value(value, None)
-            line = indent.expandtabs(_TAB_WIDTH) + one_line + ("" if is_last else ",")
-            if label_width + len(line) <= _WIDTH:
+            line = indent.expandtabs(TAB_WIDTH) + one_line + ("" if is_last else ",")
+            if label_width + len(line) <= USUAL_WIDTH:
                 return one_line
         return "[" + self.inside(pairs, indent) + "]"
 
