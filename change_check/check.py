@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from change_check import guards
 from change_check.base import Change, read_change
+from change_check.proof.claims import with_claims, with_trail
 from change_check.report import ChangeReport, Finding
 from change_check.runners import runner_findings
 from change_check.scripts import Scripts
-from change_check.trail import read_trail
 from testing.weakened import Weakening, weakened_in
 from workspace import text
 from workspace.processes import Variables
@@ -18,7 +18,7 @@ from workspace.repo import Repo
 
 
 class ClientFiles(NamedTuple):
-    """What the clients' registry knows, and this package may not import."""
+    """What the clients' registry knows."""
 
     settings: Sequence[str] = ()  # files and folders, or globs of them, that may hold hooks
     managed: Sequence[str] = ()  # no source; a folder ends in `/`
@@ -50,15 +50,15 @@ def check_change(
         *scripts.findings,
         *runner_findings(change.diff),
     ]
-    runs, reported = None, None
-    if run:
-        from change_check.trials import try_change
+    report = ChangeReport(base, change.merge_base, len(change.diff.paths), findings)
+    if not run:
+        return with_claims(*with_trail(report, change, client_files.managed, None))
+    # The start of a plain `verify --base` does not pay for what runs the tests.
+    from change_check.copies import Caller
+    from change_check.tried import with_runs
 
-        found, runs, reported = try_change(change, scripts.whole_files, announce, cancel, env)
-        findings += found
-    features, edits, faults = read_trail(change, client_files.managed, reported)
-    changed = len(change.diff.paths)
-    return ChangeReport(base, change.merge_base, changed, faults + findings, features, runs, edits)
+    caller = Caller(announce, cancel, env)
+    return with_runs(report, change, scripts.whole_files, client_files.managed, caller)
 
 
 def _test_findings(change: Change) -> Iterator[Finding]:

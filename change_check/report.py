@@ -1,9 +1,13 @@
 """The result of the pull request's check. `docs/schemas/change.schema.json` is its JSON form."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, Self
 
+from workspace import text
 from workspace.conditions import Condition
+from workspace.secrets.masking import masked, secrets_at_hand
 
 FindingKind = Literal["fails", "needs_person"]
 Verdict = Literal["passed", "accepted", "needs_person", "fails"]
@@ -11,6 +15,8 @@ NewTests = Literal["fail_without_change", "pass_without_change", "could_not_tell
 RequirementStatus = Literal["proved", "unproved", "not_tried", "kept", "manual"]
 WithoutChange = Literal["fails", "name_missing", "passes", "not_tried"]
 Noticed = Literal["noticed", "unnoticed", "not_tried"]
+
+NO_PROOF = "Nothing needs proof: no behaviour changed, it is a refactor, or gates.proof is off"
 
 # What the proof finds that better tests or code mend. The rest only a person can settle.
 MENDABLE = frozenset(
@@ -47,6 +53,15 @@ class Requirement:
     status: RequirementStatus = "not_tried"
     seen: str = ""  # what its test was seen to catch, or why nothing was
 
+    @property
+    def verdict(self) -> str:
+        lead = {"unproved": "not proved", "not_tried": "not tried"}.get(self.status)
+        return ": ".join(filter(None, [lead, self.seen]))
+
+    @property
+    def line(self) -> str:
+        return f"{self.id} → {text.listed(self.tests, 3) or 'no test'}: {self.verdict}"
+
 
 @dataclass(frozen=True)
 class FeatureWork:
@@ -78,6 +93,10 @@ class TriedFault:
     outcome: Noticed
     test: str | None = None  # one that noticed it, where the runner names it
 
+    @property
+    def place_and_fault(self) -> str:
+        return f"{self.path}:{self.line}: {self.description}"
+
 
 @dataclass(frozen=True)
 class TriedFunction:
@@ -106,6 +125,12 @@ class Proof:
     def unnoticed(self) -> list[TriedFault]:
         return [fault for fault in self.faults if fault.outcome == "unnoticed"]
 
+    @property
+    def other_unnoticed(self) -> list[TriedFault]:
+        """Those that no finding lists."""
+        told = {(each.path, each.name) for each in self.functions if each.outcome == "unnoticed"}
+        return [fault for fault in self.unnoticed if (fault.path, fault.function) not in told]
+
 
 @dataclass(frozen=True)
 class ChangeReport:
@@ -128,6 +153,16 @@ class ChangeReport:
         if self.of_kind("needs_person"):
             return "accepted" if accept else "needs_person"
         return "passed"
+
+    def masked(self, root: Path) -> Self:
+        """Without the secrets that a test printed: a report ends up in logs and pull requests."""
+        secrets = secrets_at_hand(root)
+
+        def mask(findings: Iterable[Finding]) -> list[Finding]:
+            return [replace(f, detail=f.detail and masked(f.detail, secrets)) for f in findings]
+
+        proof = self.proof and replace(self.proof, findings=tuple(mask(self.proof.findings)))
+        return replace(self, findings=mask(self.findings), proof=proof)
 
     def failing_on(self, conditions: list[Condition]) -> Self:
         """With these conditions of a plain `verify` as failures too, each fault once."""

@@ -10,12 +10,15 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from workspace import git
 from workspace.diff import Diff
 from workspace.errors import HarnessError
+from workspace.git.scratch import clone_without_files, restore
 
 MAX_IGNORED_BYTES = 4 * 1024**3
 
@@ -24,6 +27,7 @@ _ABANDONED_SECONDS = 2 * 86_400  # twice the longest timeout of a command
 _NEVER_COPIED = ("__pycache__", ".harness")
 _NAMES_ITS_HOME = (  # in a virtual environment
     "bin/*",
+    "Scripts/*",
     *(
         f"{packages}/{name}"
         for packages in ("lib/*/site-packages", "Lib/site-packages")
@@ -32,59 +36,77 @@ _NAMES_ITS_HOME = (  # in a virtual environment
 )
 
 
+class Mix(NamedTuple):
+    """What a copy holds. The default is the change as it is."""
+
+    from_base: Collection[str] = ()  # changed paths that are as the base had them
+    written: Mapping[str, str] = MappingProxyType({})  # paths with a text of ours
+
+
 class Scratch:
     def __init__(self, diff: Diff, top: Path, folder: Path) -> None:
         self._diff, self._top, self._folder = diff, top, folder
         self.root = folder / diff.root.relative_to(top)
         self._altered: set[str] = set()
-        self._names_top = re.compile(re.escape(str(top)) + r"(?![\w.-])")
+        self._stamps: dict[str, float] = {}
+        self._moves = dict(zip(_spellings(top), _spellings(folder), strict=True))
+        self._names_top = re.compile(rf"(?:{'|'.join(map(re.escape, self._moves))})(?![\w.-])")
 
     def fill(self) -> None:
-        # A repo of its own, for tests that ask git. It borrows our objects and has no remote.
-        clone = ("clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin")
-        git.require(self._top, *clone, "--", str(self._top), str(self._folder))
-        self._git("config", "--remove-section", "remote.origin")
-        self._git("read-tree", "HEAD")
+        clone_without_files(self._top, self._folder)
         for path in git.visible_files(self._top):
             self._copy(path)
         room, last = MAX_IGNORED_BYTES, "\0"
-        ignored = git.ignored_below(self._top)
-        for path in sorted(ignored):
+        # What a build can make again gets the room that is left.
+        ignored = sorted(git.ignored_below(self._top), key=lambda p: (_is_built(self._top / p), p))
+        for path in ignored:
             source = self._top / path
             if path.startswith(last) or _is_cache(source) or _is_worktree(source):
                 continue
             last = path if path.endswith("/") else last
-            if (size := _size(source, room)) <= room:
+            size = _size(source, room)
+            if size <= room:
                 room -= size
                 self._copy(path)
 
-    def show(self, from_base: Collection[str] = ()) -> None:
-        """Make these changed paths as the base had them, and every other as it is now."""
-        altered, self._altered = self._altered, set(from_base)
-        for path in sorted(altered | self._altered, reverse=True):
+    def show(self, mix: Mix) -> None:
+        """Make the copy hold `mix`, and every other file as it is in the checkout."""
+        wanted = {*mix.from_base, *mix.written}
+        touched, self._altered = self._altered | wanted, wanted
+        for path in sorted(touched, reverse=True):
             self._remove(path)
         inside = self.root.relative_to(self._folder)
-        for path in altered - self._altered:
-            self._copy((inside / path).as_posix(), fresh=True)
-        if old := self._altered - self._diff.added:
-            restore = ("restore", f"--source={self._diff.commit}", "--pathspec-from-file=-")
-            listed = os.fsencode("\0".join((inside / path).as_posix() for path in old))
-            self._git("--literal-pathspecs", *restore, "--pathspec-file-nul", stdin=listed)
-
-    def write(self, path: str, content: str) -> None:
-        """Until the next `show`."""
-        self._altered.add(path)
-        self._remove(path)
-        target = self._confined(self.root / path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content.encode())
+        for path in touched - wanted:
+            self._copy((inside / path).as_posix())
+        old = wanted - self._diff.added - set(mix.written)
+        if old:
+            restore(self._folder, self._diff.commit, [(inside / path).as_posix() for path in old])
+        for path, content in mix.written.items():
+            self._write(path, content)
+        for path in touched:
+            self._stamp(path)
 
     def moved(self, text: str) -> str:
         """`text` with the checkout's path replaced by that of the copy."""
-        return self._names_top.sub(lambda _: str(self._folder), text)
+        return self._names_top.sub(lambda found: self._moves[found[0]], text)
 
-    def _git(self, *args: str, stdin: bytes = b"") -> None:
-        git.require(self._folder, "-c", f"core.hooksPath={os.devnull}", *args, stdin=stdin)
+    def _write(self, path: str, content: str) -> None:
+        target = self._confined(self.root / path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content.encode())
+        with contextlib.suppress(OSError):  # A script stays executable.
+            shutil.copymode(self._diff.root / path, target)
+
+    def _stamp(self, path: str) -> None:
+        """Each version gets a later second than the last.
+
+        Python's bytecode, like other caches, takes a file of the same size and second for the one
+        that it has compiled.
+        """
+        target = self.root / path
+        if target.is_file() and not target.is_symlink():
+            self._stamps[path] = max(time.time(), self._stamps.get(path, 0) + 1)
+            os.utime(target, (self._stamps[path],) * 2)
 
     def _confined(self, target: Path) -> Path:
         if not target.parent.resolve().is_relative_to(self._folder):
@@ -94,20 +116,18 @@ class Scratch:
     def _remove(self, path: str) -> None:
         target = self._confined(self.root / path)
         if target.is_symlink() or target.is_file():
+            self._stamps.setdefault(path, target.lstat().st_mtime)
             target.unlink()
             for parent in target.parents:  # An empty folder still imports as a package.
                 if parent == self.root or parent.is_symlink() or any(parent.iterdir()):
                     break
                 parent.rmdir()
 
-    def _copy(self, path: str, *, fresh: bool = False) -> None:
-        """`fresh` gives a new time stamp, so that a build tool sees the file as changed."""
+    def _copy(self, path: str) -> None:
         source, target = self._top / path, self._confined(self._folder / path)
         if os.path.lexists(source) and not _is_worktree(source):
             target.parent.mkdir(parents=True, exist_ok=True)
             self._copy_entry(str(source), str(target))
-            if fresh and not target.is_symlink():
-                os.utime(target)
 
     def _copy_entry(self, source: str, target: str) -> None:
         with contextlib.suppress(PermissionError, FileNotFoundError, FileExistsError):
@@ -127,12 +147,12 @@ class Scratch:
     def _rehome(self, venv: Path) -> None:
         """A virtual environment names its own path in its scripts, and ours if editable."""
         for file in (each for glob in _NAMES_ITS_HOME for each in venv.glob(glob)):
-            ours = file.resolve().is_relative_to(self._folder)
-            if ours and file.is_file() and b"\0" not in (content := file.read_bytes()):
-                moved = os.fsencode(self.moved(os.fsdecode(content)))
-                if moved != content:
-                    file.chmod(file.stat().st_mode | stat.S_IWUSR)
-                    file.write_bytes(moved)
+            ours = file.is_file() and file.resolve().is_relative_to(self._folder)
+            content = file.read_bytes().decode(errors="surrogateescape") if ours else ""
+            moved = self.moved(content)
+            if moved != content and "\0" not in content:
+                file.chmod(file.stat().st_mode | stat.S_IWUSR)
+                file.write_bytes(moved.encode(errors="surrogateescape"))
 
 
 @contextlib.contextmanager
@@ -157,9 +177,23 @@ def _sweep() -> None:
                 shutil.rmtree(folder)
 
 
+def _spellings(path: Path) -> tuple[str, str, str]:
+    """Windows has three: as it is, with slashes, and as in a Python string."""
+    return str(path), path.as_posix(), str(path).replace("\\", "\\\\")
+
+
+def _is_built(path: Path) -> bool:
+    """Cargo's `target/`, without which a copy would compile every dependency again."""
+    return os.path.exists(path / ".rustc_info.json")
+
+
 def _is_cache(path: Path) -> bool:
-    tagged = os.path.exists(path / "CACHEDIR.TAG") and not os.path.exists(path / "pyvenv.cfg")
-    return (tagged and not path.is_symlink()) or not set(_NEVER_COPIED).isdisjoint(path.parts[-2:])
+    if not set(_NEVER_COPIED).isdisjoint(path.parts[-2:]):
+        return True
+    if path.is_symlink():
+        return _is_built(path)  # Our builds must not land in the checkout's.
+    needed = os.path.exists(path / "pyvenv.cfg") or _is_built(path)
+    return os.path.exists(path / "CACHEDIR.TAG") and not needed
 
 
 def _is_worktree(path: Path) -> bool:

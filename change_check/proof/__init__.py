@@ -1,0 +1,1 @@
+"""The proof: if the changed code were wrong, would a test fail?"""
