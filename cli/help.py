@@ -14,7 +14,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "apply": ("setup --plan --out plan.json", "apply plan.json"),
     "uninstall": ("uninstall --plan",),
     "config": ('config set testing.fastCommand "pytest -q"', "config get scaffold.layout"),
-    "test": ("test", "test --all"),
+    "test": ("test", "test --all", "test -- tests/test_export.py -k header"),
     "import": ("import --plan",),
     "update": ("update --plan", "update --yes ../api ../web"),
     "context": ("context --client claude",),

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from testing.imports import imports_hook
 from testing.reports import Gap, Report, joined
 from testing.runners.model import TestRunner, Watch
 from testing.runners.registry import RUNNERS, runners_in
@@ -30,13 +31,15 @@ class Listener:
         self._runners = _candidates(watch.script)
         added: dict[str, list[str]] = {}
         plan = _selection_plan(watch)
-        for runner in self._runners:
-            hook = runner.hook(watch)
-            plan[runner.name] = hook.plan
+        hooks = {runner.name: runner.hook(watch) for runner in self._runners}
+        if "pytest" in hooks or re.search(r"\bpython|\.py\b", watch.script):
+            hooks["imports"] = imports_hook(watch)
+        for program, hook in hooks.items():
+            plan[program] = hook.plan
             for name, text in hook.variables:
                 if text and text not in added.get(name, ()):
                     added.setdefault(name, []).append(text)
-            if hook.stand_in and words[0] == runner.name:
+            if hook.stand_in and words[0] == program:
                 self.words[:1] = hook.stand_in
         self.variables = {"HARNESS_TEST_RUN": str(watch.records)}
         plan["added"] = {"HARNESS_TEST_RUN": [str(watch.records)]}

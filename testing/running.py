@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import re
 import threading
 import time
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from testing.imports import foreign_code
 from testing.junit import Stamps, read_junit, report_stamps, written_since
 from testing.listening import Listener, listening
 from testing.reports import Gap, Report, ReportedTest, with_reruns_folded
@@ -140,13 +142,26 @@ def _concluded(
     except FileError as error:
         lack = Repo(root).describe(error)
     run = run._replace(report=report and _tidied(report, root, bool(outcome.exit_code)))
+    if only.is_partial and _selected_nothing(run, printed):
+        return _judged(run, "no_tests", "has no test that the selection matches")
     if outcome.exit_code:
         only_unloaded = run.report and run.report.unloaded and not run.report.failed
         reason: Reason = "did_not_load" if only_unloaded else "failed"
         return _judged(run, reason, f"exited with {outcome.exit_code}")
     if lack:
         return _judged(run, "no_report", f"exited with 0, but {lack}")
+    foreign = listener and foreign_code(listener.watch)
+    if foreign:
+        return _judged(run, "other_checkout", f"exited with 0, but {foreign}")
     return _after_exit_code_0(run)
+
+
+def _selected_nothing(run: CommandRun, printed: str) -> bool:
+    """Some runners fail for that, and so does one that crashes before its first test."""
+    if run.report is None or run.report.tests or run.report.unloaded or run.report.unnamed:
+        return False
+    said = re.search(r"No test(s| files) found|no tests ran|\d deselected", printed)
+    return bool(said or (run.outcome and run.outcome.exit_code in (0, 5)))
 
 
 def _after_exit_code_0(run: CommandRun) -> CommandRun:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -12,9 +12,12 @@ from mcp_server.replies import MAX_REPLY_BYTES, largest_fitting
 from mcp_server.tool import Arguments, Call, Result, ToolError, tool
 from workspace import processes
 from workspace.config.model import Config
-from workspace.config.testing import DeclaredCommand
 from workspace.errors import HarnessError
 
+if TYPE_CHECKING:
+    from testing.arguments import Part
+
+_MAX_FLAKY = 10
 _ANY_ARGUMENTS = " *"
 _NOT_STARTED = {"stdout": "", "stderr": "", "exitCode": -1, "timedOut": False}
 _RUNS_TESTS = re.compile(r"\b(tests?|pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit)\b")
@@ -29,7 +32,7 @@ class RunCommand(Arguments):
 
 @tool(
     "run_command",
-    "Run `harness test` or an allowed command. No shell.",
+    "Run `harness test [-- FILE -k NAME]` or an allowed command. No shell.",
     RunCommand,
     toolset="repo",
     risk="R3",
@@ -37,8 +40,9 @@ class RunCommand(Arguments):
 def run_command(call: Call, arguments: RunCommand) -> Result:
     config, asked = call.repo.config(), arguments.command.strip()
     words = processes.split_command(asked)
-    if tests := _declared(call, config, words):
-        return _run_tests(call, config, tests, arguments.max_lines)
+    tests = _declared(call, config, words)
+    if tests:
+        return _run_tests(call, config, tests, arguments)
     if words == ["harness", "test"]:
         return {"command": asked, "exitCode": 0, "receipt": "Closing needs no test run here."}
     # The config's own spelling, where it lists the whole command.
@@ -52,18 +56,26 @@ def run_command(call: Call, arguments: RunCommand) -> Result:
     return _run_other(call, config, command, may_be_a_test, arguments.max_lines)
 
 
-def _declared(call: Call, config: Config, words: list[str]) -> list[DeclaredCommand]:
-    """The testing commands that `words` ask for."""
-    from workflow.gates.run_tests import select_commands
+def _declared(call: Call, config: Config, words: list[str]) -> list["Part"]:
+    """The testing commands that `words` ask for, and how much of each."""
+    from testing.arguments import Part
+    from testing.selection import EVERY_TEST
+    from workflow.gates.run_tests import select_commands, select_parts
 
     if words[:2] == ["harness", "test"]:
-        names = [word for word in words[2:] if word != "--all"]
-        return select_commands(call.repo, names, everything="--all" in words)
-    same = [each for each in config.testing.commands if _same(each.command, words)]
-    if at_root := [each for each in same if each.folder == "."]:
-        return at_root[-1:]
-    # A suite's command runs in its folder, unless it is allowed at the root as well.
-    return [] if any(_same(each, words) for each in config.allowed_commands) else same
+        dashes = words.index("--") if "--" in words else len(words)
+        names = [word for word in words[2:dashes] if word != "--all"]
+        if words[dashes + 1 :]:
+            return select_parts(call.repo, names, words[dashes + 1 :])
+        commands = select_commands(call.repo, names, everything="--all" in words)
+    else:
+        same = [each for each in config.testing.commands if _same(each.command, words)]
+        # A suite's command runs in its folder, unless it is allowed at the root as well.
+        is_allowed = any(_same(each, words) for each in config.allowed_commands)
+        commands = [each for each in same if each.folder == "."][-1:] or (
+            [] if is_allowed else same
+        )
+    return [Part(each, EVERY_TEST) for each in commands]
 
 
 def _same(entry: str, words: list[str]) -> bool:
@@ -89,7 +101,9 @@ def _refusal(config: Config, asked: str) -> str:
         each.command if each.folder == "." else f"harness test {each.name}"
         for each in config.testing.commands
     )
-    for_closing = ["harness test"] if config.testing.commands else []
+    for_closing = (
+        ["harness test", "harness test -- FILE -k NAME"] if config.testing.commands else []
+    )
     allowed = dict.fromkeys([*for_closing, *tests, *map(str.strip, config.allowed_commands)])
     listed = ", ".join(f"`{command}`" for command in allowed) or "none"
     return (
@@ -98,30 +112,43 @@ def _refusal(config: Config, asked: str) -> str:
     )
 
 
-def _run_tests(call: Call, config: Config, tests: list[DeclaredCommand], max_lines: int) -> Result:
-    """In order, until one earns no receipt. The reply has the output of the last."""
+def _run_tests(call: Call, config: Config, tests: list["Part"], arguments: RunCommand) -> Result:
+    """In order, until one fails or earns no receipt. The reply is about the last."""
+    from testing.failures import explains, failures_of
     from workflow.gates.run_tests import run_declared
 
-    runs = []
-    for declared in tests:
-        runs.append(run_declared(call.repo, config, declared, cancel=call.cancelled))
-        if not runs[-1].receipt:
+    runs, is_partial = [], tests[0].only.is_partial
+    for declared, only in tests:
+        runs.append(run_declared(call.repo, config, declared, only=only, cancel=call.cancelled))
+        if not (runs[-1].reason in ("passed", "no_tests") if is_partial else runs[-1].receipt):
             break
+    not_run = tests[len(runs) :]
+    if is_partial:  # A name need not match in every suite.
+        runs = [each for each in runs if each.reason != "no_tests"] or runs[-1:]
     *earlier, run = runs
+    failures, more = failures_of(run, call.repo.root)
     facts: dict[str, Any] = {"command": run.declared.command, "checkout": str(call.repo.root)}
     optional = {
         "folder": run.declared.folder != "." and run.declared.folder,
         "tests": run.report and run.report.ran,
         "receipt": run.receipt_note,
         "passedBefore": [each.declared.name for each in earlier],
-        "notRun": [each.name for each in tests[len(runs) :]],
+        "notRun": [each.declared.name for each in not_run],
+        "failures": [each._asdict() for each in failures],
+        "moreFailures": more,
+        "flaky": [each.label for each in run.shown.flaky[:_MAX_FLAKY]],
     }
     facts |= {key: value for key, value in optional.items() if value}
     if run.outcome is None:
         raise ToolError(run.message, facts | _NOT_STARTED)
     failure = _failure(run.outcome, config.command_timeout_seconds)
-    failure = failure or (None if run.passed else run.summary)
-    return _reply(call, facts, run.outcome, failure, max_lines)
+    if not run.passed and (not failure or run.reason == "no_tests"):
+        failure = run.summary
+    says_it_all = explains(run) or (is_partial and run.passed and run.report is not None)
+    if says_it_all and "max_lines" not in arguments.model_fields_set:
+        facts["note"] = "For the log, give max_lines."
+        return _reply(call, facts, run.outcome, failure, 0)
+    return _reply(call, facts, run.outcome, failure, arguments.max_lines)
 
 
 def _run_other(
@@ -184,6 +211,8 @@ def _failure(outcome: processes.Outcome, timeout: float) -> str | None:
 
 
 def _streams(outcome: processes.Outcome, max_lines: int, characters: int) -> dict[str, Any]:
+    if not max_lines:
+        return {"stdout": "", "stderr": ""}
     result: dict[str, Any] = {}
     for name, output in (("stdout", outcome.out), ("stderr", outcome.err)):
         result[name], omitted = output.excerpt(max_lines, characters)

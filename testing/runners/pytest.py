@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from testing.junit import read_junit
 from testing.reports import Gap, Report
-from testing.runners.model import HOOKS, Hook, Option, Watch, json_lines, read_records, records_of
+from testing.runners.model import HOOKS, Hook, Option, Watch, read_records
 from testing.scripts import read_script
 
 _CONFIGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -67,12 +67,6 @@ def _without_the_plugin(watch: Watch) -> list[str]:
         *([f"-m{only.marks}"] if only.marks else []),
         *(str(watch.root / path) for path in paths if selectable),
     ]
-
-
-def imported_modules(watch: Watch) -> dict[str, str]:
-    """The file of each module that the tests' Python had loaded, by the module's name."""
-    records = (each for path in records_of(watch, "pytest") for each in json_lines(path))
-    return {name: file for each in records for name, file in each.get("modules", {}).items()}
 
 
 RUNNER = _Pytest()

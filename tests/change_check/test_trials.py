@@ -207,4 +207,4 @@ def test_a_kill_in_a_trial_leaves_the_checkout_as_it_was(root, tmp_path, tempora
     if name == "SIGKILL":
         os.kill(int(started.read_text()), signal.SIGKILL)
     assert (tree(root), snapshot(root / ".git/refs"), pr.git("worktree", "list").stdout) == before
-    assert len(list(temporary.iterdir())) == (name == "SIGKILL")
+    assert len(list(temporary.glob("harness-trial-*"))) == (name == "SIGKILL")

@@ -47,6 +47,8 @@ def test_its_approval_and_receipt_still_close_a_feature(lived_in):
         write(lived_in, {"specs/active/tasks.md": tasks, **evidence, "app.py": "print(2)\n"})
         assert "git --version" in client.error("harness_update", id=5, status="done")
         write(lived_in, {"app.py": FILES["app.py"]})
+        assert "R1 cites test_header" in client.error("harness_update", id=5, status="done")
+        write(lived_in, {".harness/progress/impl_active.md": "R1, R2 -> manual: read the file\n"})
         assert client.data("harness_update", id=5, status="done")["updated"]["status"] == "done"
 
 

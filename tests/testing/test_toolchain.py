@@ -1,6 +1,7 @@
 """A command tests the checkout in which it runs, whichever one its Python was set up for."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -131,3 +132,91 @@ def test_a_worktrees_own_venv_outranks_the_active_one(root, tree):
     assert run(tree, command).printed == str(root / ".venv")
     make_venv(tree / ".venv")
     assert run(tree, command).printed == str(tree / ".venv")
+
+
+def test_a_python_that_a_makefile_chooses(root, tree, packages, monkeypatch):
+    install(packages, root / "src")
+    monkeypatch.delenv("VIRTUAL_ENV")
+    monkeypatch.setenv("PATH", os.environ["PATH"].partition(os.pathsep)[2])
+    write(tree, {"Makefile": f"PY = {root}/.venv/bin/python\ntest:\n\t$(PY) checks/add.py\n"})
+    assert_tests_its_own_code(tree, "make test")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "is_refused"),
+    [
+        ("python -I checks/add.py", True),
+        ("python -BE checks/add.py", True),
+        (f"PYTHONPATH=checks {COMMAND}", True),
+        (f"PYTHONPATH=$(CURDIR)/src {COMMAND}", False),
+        (f"PYTHONPATH=checks:$$PYTHONPATH {COMMAND}", False),
+    ],
+)
+def test_a_script_that_drops_pythonpath(root, tree, packages, recipe, is_refused):
+    install(packages, root / "src")
+    write(tree, {"Makefile": f"test:\n\t{recipe}\n", "src/calc/sums.py": BROKEN})
+    result = run(tree, "make test")
+    assert result.reason == ("cannot_start" if is_refused else "failed")
+
+
+def test_a_python_behind_a_shim_earns_no_receipt(root, tree, packages, tmp_path, monkeypatch):
+    install(packages, root / "src")
+    write(tmp_path, {"shims/python": f'#!/bin/sh\nexec {root}/.venv/bin/python "$@"\n'})
+    (tmp_path / "shims/python").chmod(0o755)
+    monkeypatch.delenv("VIRTUAL_ENV")
+    monkeypatch.setenv("PATH", f"{tmp_path / 'shims'}{os.pathsep}{os.defpath}")
+    result = run(tree)
+    assert (result.reason, result.receipt) == ("other_checkout", None)
+    assert str(root / "src/calc") in result.message
+
+
+def test_a_removed_module_of_a_namespace_package_earns_no_receipt(root, tree, packages):
+    install(packages, root / "src")
+    for checkout in (root, tree):
+        (checkout / "src/calc/__init__.py").unlink()
+    assert run(tree).receipt
+    (tree / "src/calc/sums.py").unlink()
+    assert run(tree).reason == "other_checkout"
+
+
+def test_an_installed_copy_counts_only_while_it_is_the_same(root, packages):
+    shutil.copytree(root / "src/calc", packages / "calc")
+    write(packages, {"my_calc-1.dist-info/RECORD": "calc/__init__.py,,\ncalc/sums.py,,\n"})
+    write(root, {"pyproject.toml": '[project]\nname = "My-Calc"\n'})
+    assert run(root).receipt
+    write(root, {"src/calc/sums.py": BROKEN})
+    assert "an installed copy that differs" in run(root).message and not run(root).receipt
+    write(root, {"pyproject.toml": '[project]\nname = "app-that-uses-a-library-named-calc"\n'})
+    assert run(root).receipt
+
+
+def test_the_teams_sitecustomize_still_runs(root, packages):
+    write(root, {"own/sitecustomize.py": "print('ours')"})
+    write(packages, {"sitecustomize.py": "print('of the venv')"})
+    assert run(root, "python -c pass").printed == "of the venv"
+    assert run(root, "env PYTHONPATH=own python -c pass").printed == "ours"
+
+
+@pytest.mark.parametrize("place", ["trees/inside", "../beside"])
+def test_a_workspace_package_that_node_would_find_in_another_checkout(root, packages, place):
+    write(root, {"libs/a/index.js": "", "node_modules/left-pad/index.js": ""})
+    git(root, "add", "libs")
+    git(root, "commit", "-m", "a package")
+    (root / "node_modules/@team").mkdir()
+    (root / "node_modules/@team/a").symlink_to("../../libs/a")
+    git(root, "worktree", "add", place)
+    tree, command = (root / place).resolve(), "echo node"
+    if place == "../beside":
+        (tree / "node_modules").symlink_to(root / "node_modules")
+    assert str(root / "libs/a") in run(tree, command).message and run(root, command).receipt
+    (tree / "node_modules").unlink(missing_ok=True)
+    (tree / "node_modules/@team").mkdir(parents=True)
+    (tree / "node_modules/@team/a").symlink_to("../../libs/a")
+    assert run(tree, command).receipt
+
+
+def test_a_venv_as_windows_lays_it_out(root, monkeypatch):
+    for name in ("VIRTUAL_ENV", "CONDA_DEFAULT_ENV"):
+        monkeypatch.delenv(name, raising=False)
+    write(root, {".venv/pyvenv.cfg": "", ".venv/Scripts/python.exe": ""})
+    assert project_variables(root)["PATH"].startswith(str(root / ".venv/Scripts"))

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Iterator, Sequence
 
+from testing.arguments import Part, parts_to_run
+from testing.paths import matcher, tests_pattern
 from testing.running import CommandRun, run_tests
 from testing.selection import EVERY_TEST, Selection
 from testing.toolchain import import_problem
@@ -34,6 +36,21 @@ def select_commands(
     if everything or names:
         return distinct([declared[name] for name in (declared if everything else names)])
     return required_commands(repo)
+
+
+def select_parts(
+    repo: Repo, names: Sequence[str], arguments: Sequence[str], typed_in: str = "."
+) -> list[Part]:
+    """What `harness test [NAMES] -- ARGUMENTS` runs."""
+    commands = select_commands(repo, names, everything=not names)
+    testing = [each for each in commands if each.runs_tests] or commands
+    is_test = matcher(tests_pattern(repo.config()))
+    return parts_to_run(repo.root, testing, arguments, is_test, typed_in)
+
+
+def part_passed(runs: Sequence[CommandRun]) -> bool:
+    """A name need not match in every suite."""
+    return {run.reason for run in runs} - {"no_tests"} == {"passed"}
 
 
 def run_declared(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import sys
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +15,7 @@ _MAX_MESSAGE_CHARS = 4000
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Any:
     folder = os.environ.get("HARNESS_TEST_RUN")
     if folder:
         with open(os.path.join(folder, "plan.json"), encoding="utf-8") as file:
@@ -28,13 +27,20 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterato
             early_config.known_args_namespace.no_cov = True  # A part misses any threshold.
             args.append("--no-cov")
         early_config.pluginmanager.register(_Recorder(folder, plan), "harness-recorder")
-    yield
+    failure = (yield).excinfo
+    if folder and failure and hasattr(failure[1], "path"):  # A conftest.py did not load.
+        with open(_record_path(folder), "w", encoding="utf-8") as out:
+            json.dump({"file": str(failure[1].path), "message": str(failure[1])}, out)
+
+
+def _record_path(folder: str) -> str:
+    return os.path.join(folder, f"pytest-{time.time_ns()}-{os.getpid()}.jsonl")
 
 
 class _Recorder:
     def __init__(self, folder: str, plan: dict[str, Any]) -> None:
         self._plan = plan
-        self._path = os.path.join(folder, f"pytest-{time.time_ns()}-{os.getpid()}.jsonl")
+        self._path = _record_path(folder)
         self._tests: dict[str, dict[str, Any]] = {}
         self._write = os.write  # Tests may replace it.
 
@@ -107,28 +113,14 @@ class _Recorder:
     def pytest_sessionfinish(self) -> None:
         for test in self._tests.values():
             self._note(test)
-        files = {name: _file_of(module) for name, module in list(sys.modules.items())}
-        self._put({"modules": {name: file for name, file in files.items() if file}})
 
     def _file(self, report: Any) -> str:
         by_id = os.path.join(self._root, report.nodeid.partition("::")[0])
         return str(getattr(report, "harness_file", by_id))
 
     def _note(self, record: dict[str, Any]) -> None:
-        if not self._is_worker:
-            self._put(record)
-
-    def _put(self, record: dict[str, Any]) -> None:
-        if not self._only_informs:
+        if not (self._is_worker or self._only_informs):
             self._write(self._out, json.dumps(record).encode() + b"\n")
-
-
-def _file_of(module: object) -> str | None:
-    """Without `getattr`, which would load a lazy module."""
-    with contextlib.suppress(AttributeError):
-        file = object.__getattribute__(module, "__dict__").get("__file__")
-        return file if isinstance(file, str) else None
-    return None
 
 
 def _message(report: Any) -> str:

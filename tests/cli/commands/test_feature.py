@@ -122,8 +122,11 @@ def test_show_names_missing_and_weakened_tests(project):
     project.commit()
     project.start("a", sdd=True)
     project.write({"tests/test_a.py": "X = 1\n"})
+    project.write_evidence("a", impl="R1 -> test_x\nR2 -> test_x\n")
+    assert "R2 cites test_x" in harness(project.root, "feature", "show", "a").stdout
+    project.write({"tests/test_a.py": "def test_x():\n    assert X\n"})
     project.run_tests()
     proof = "--evidence", "R1 -> test_x", "--evidence", "R2 -> test_x", "--review", "APPROVED"
     closed = harness(project.root, "feature", "set", "a", "done", *proof).stdout
     for printed in (closed, harness(project.root, "feature", "show", "a").stdout):
-        assert "R2 cites test_x" in printed and "test_gone was removed" in printed
+        assert "test_gone was removed" in printed

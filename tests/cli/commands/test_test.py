@@ -1,10 +1,12 @@
 """`harness test`, through the installed command."""
 
+import json
 import subprocess
 
 from tests.mcp_server.programs import PYTHON, STUBBORN, child_has_ended, wait_until_started
 from tests.support import HARNESS, commit_all, git, harness, harness_json, write
 from tests.workflow.project import Project
+from workflow.gates.receipts import missing_receipts
 
 COMMAND = f"{PYTHON} job.py"
 
@@ -87,3 +89,28 @@ def test_the_plan_shows_what_was_detected_and_doctor_what_cannot_start(root):
     harness(root, "config", "set", "testing.lintCommand", "no-such-linter .")
     assert "cannot start: no `no-such-linter`" in harness(root, "doctor").stdout
     harness(root, "verify", "--strict")
+
+
+TESTS = "def test_adds(): print('noise')\ndef test_wrong(): assert 1 == 2, 'one is not two'\n"
+
+
+def test_a_part_runs_with_no_config_and_leaves_the_receipts_alone(root):
+    project = Project.seeded(root, testing={"fastCommand": f"{PYTHON} -m pytest -k 'not wrong'"})
+    project.write({"tests/test_a.py": TESTS})
+    passed = json.loads(
+        harness(root / "tests", "test", "--json", "--", "test_a.py::test_adds", "-q").stdout
+    )
+    assert (passed["passed"], passed["missing"], passed["runs"][0]["tests"]) == (True, ["fast"], 1)
+    assert harness_json(root, "test")["runs"][0]["receipt"]["tests"] == "1"
+    failed = harness(root, "test", "fast", "--", "-k", "wrong", code=1).stdout
+    assert "tests/test_a.py::test_wrong\n      AssertionError: one is not two" in failed
+    assert "at tests/test_a.py:2" in failed and "test session starts" not in failed
+    assert not missing_receipts(project.repo)
+    assert "no test that the selection" in harness(root, "test", "--", "-k", "nope", code=1).stdout
+
+
+def test_the_receipt_of_an_unknown_command_says_that_the_count_is_not_known(root):
+    declare(root, "")
+    [run] = harness_json(root, "test")["runs"]
+    assert (run["tests"], run["receipt"]["tests"]) == (None, "not known")
+    assert "count of tests is not known" in run["message"]

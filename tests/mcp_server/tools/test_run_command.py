@@ -1,3 +1,4 @@
+import json
 import threading
 
 import pytest
@@ -111,3 +112,20 @@ def test_a_long_command_reports_progress_blocks_nothing_and_can_be_cancelled(roo
         running.cancel()
         assert child_has_ended(root)
         assert client.data("read_file", path="meanwhile")["content"] == "x"
+
+
+def test_a_part_of_the_tests_comes_back_as_its_failures_without_secrets(root):
+    allow(root, "", testing={"fastCommand": f"{PYTHON} -m pytest"})
+    tests = "def test_a(): pass\ndef test_b(): assert 0, open('.env').read()\n"
+    write(root, {"tests/test_a.py": tests, ".env": "API_TOKEN=s3cr3t-value-1\n"})
+    with in_process(root) as client:
+        failed = json.loads(client.call("run_command", command="harness test -- tests").text)
+        [failure] = failed["failures"]
+        assert failure["test"] == "tests/test_a.py::test_b" and failed["stdout"] == ""
+        assert "API_TOKEN=[secret]" in failure["message"]
+        passed = client.data(
+            "run_command", command="harness test -- tests/test_a.py::test_a", max_lines=50
+        )
+        assert "1 passed" in passed["stdout"] and passed["receipt"].startswith("No receipt")
+        assert "names no test file" in client.error("run_command", command="harness test -- job.py")
+    assert missing_receipts(Repo(root))

@@ -194,6 +194,7 @@ def test_an_agent_takes_a_feature_from_the_inbox_to_done(root, tmp_path):
         {
             "harness.config.json": {"testing": {"fastCommand": command}},
             "check.py": "from export import row\nassert row(['a,b']) == '\"a,b\"'\n",
+            "tests/test_export.py": "def test_header(): ...\ndef test_quoting(): ...\n",
             ".harness/inbox/request.md": "Export the rows as CSV.",
         }
     )
