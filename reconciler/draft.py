@@ -5,10 +5,9 @@ one plan shows them together with all that follows from them, and the one applie
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from desired_state.clients.loading import Read
-from desired_state.graph import Graph
 from reconciler.inventory import Record
 from reconciler.plan import Action, Backup, Plan, Write
 from reconciler.planner import Observation
@@ -29,7 +28,8 @@ class Draft:
         self.warnings: list[Condition] = []
         self.config: Config | None = None  # in force once the writes are made
         self.adopted: list[Record] = []  # the team's entries that count as written by harness
-        self.origins: dict[str, Collection[str]] = {}  # by source: the clients that had it before
+        self.released: set[Address] = set()  # and entries that are the team's again
+        self._given_up: set[str] = set()
         self._children: defaultdict[str, set[str]] = defaultdict(set)
 
     def change(
@@ -43,6 +43,11 @@ class Draft:
         while after and path:
             path, _, name = path.rpartition("/")
             self._children[path].add(name)
+
+    def give_up(self, path: str, before: Content, rest: Content | None) -> None:
+        """Take a text out of this file, once it has been written elsewhere."""
+        self.change(path, before, rest)
+        self._given_up.add(path)
 
     def names_in(self, repo: Repo, folder: str) -> list[str]:
         names = files.list_names(repo.root / folder)
@@ -74,30 +79,24 @@ class Draft:
 
     def laid_over(self, seen: Observation) -> Observation:
         drafted = {path: self.writes[path].after for path in self.writes.keys() & seen.actual}
-        records = [*seen.inventory.resources, *self.adopted]
+        removed = {path for path in self._given_up if self.writes[path].after is None}
+        kept = (r for r in seen.inventory.resources if r.path not in removed)
+        records = [
+            *(record for record in kept if record.address not in self.released),
+            *self.adopted,
+        ]
         inventory = seen.inventory.model_copy(update={"resources": records})
         return seen._replace(actual={**seen.actual, **drafted}, inventory=inventory)
-
-    def imported(self, graph: Graph) -> set[Address]:
-        """The resources that stand for what the team had before harness took it over."""
-
-        def had_it(source: str, clients: Sequence[str]) -> bool:
-            while source and source not in self.origins:
-                source = source.rpartition("/")[0]  # A skill is a folder.
-            return not {*clients}.isdisjoint(self.origins.get(source, ()))
-
-        copies = (r.address for r in graph.resources if had_it(r.source, r.clients))
-        return {*(copies if self.origins else ()), *(record.address for record in self.adopted)}
 
     def joined_with(self, plan: Plan) -> Plan:
         """One write for each file. What is removed goes last, so that a kill loses no text."""
         planned = {write.path for write in plan.writes}
         own = [write for path, write in self.writes.items() if path not in planned]
-        writes = [
-            *(write for write in own if write.after and write.backup is Backup.NONE),
-            *map(self._from_disk, plan.writes),
-            *(write for write in own if not write.after or write.backup is not Backup.NONE),
+        last = [
+            w for w in own if not w.after or w.backup is not Backup.NONE or w.path in self._given_up
         ]
+        first = [write for write in own if write not in last]
+        writes = [*first, *map(self._from_disk, plan.writes), *last]
         writes = [w for w in writes if w.path not in self.writes or w.before != w.after]
         actions = list(self._actions(plan, {write.path for write in writes}))
         return Plan(actions, writes, [*self.warnings, *plan.warnings])

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reconciler.formatting import HouseStyle, without_formatting
 from reconciler.inventory import Record
@@ -23,6 +23,7 @@ _AFTER_A_PATH = {
     Why.EDITED: "edited here",
     Why.EDITED_UNWANTED: "no longer wanted, but was edited",
     Why.FOREIGN: "not written by harness",
+    Why.FOUND: "no longer wanted, but was there before harness",
 }
 
 
@@ -90,7 +91,9 @@ class FilePlan:
             rest = KINDS[address.kind].remove(self.content, address.key, names, keep)
             self.content = rest if rest.data or _EMPTY_FILE in self.found_empty else None
 
-    def _carry_out(self, address: Address, verdict: Verdict, shared: bool) -> None:
+    def _carry_out(self, verdict: Verdict, record: Record) -> None:
+        """`record` is what the inventory says afterwards, but for the digests."""
+        address = record.address
         if verdict.backup or self._has_comments(address, [*verdict.put, *verdict.remove]):
             self.backup = Backup.IN_OWN_FOLDER
         if verdict.put:
@@ -98,8 +101,7 @@ class FilePlan:
         if verdict.remove:
             self._remove(address, verdict.remove)
         if verdict.digests:
-            fields = {**address._asdict(), "shared": shared, "digests": dict(verdict.digests)}
-            self.records.append(Record.model_construct(**fields))
+            self.records.append(record.model_copy(update={"digests": dict(verdict.digests)}))
 
     def _retire(self, retired: Retired) -> None:
         path, kind, key = retired.address
@@ -109,14 +111,14 @@ class FilePlan:
             return  # If anything is wanted in this file, that reports it.
         if actual is None:
             return
-        if names := retired.select(actual):
+        names = retired.select(actual)
+        if names:
             if retired.heir and retired.carried_over:
                 self._carry_over(
                     retired.address._replace(key=retired.heir), retired.carried_over(actual)
                 )
-            self._carry_out(
-                retired.address, Verdict({}, remove=names, backup=retired.backup), False
-            )
+            verdict = Verdict({}, remove=names, backup=retired.backup)
+            self._carry_out(verdict, _record_of(retired.address))
             if self.content is None and retired.keeps_file:
                 self.content = Content(b"{}\n")
             action = Action("prune", path, kind, retired.reason, retired.code, key=key)
@@ -142,7 +144,9 @@ class FilePlan:
             )
         verdict = judge_wanted(resource, actual, record, self.job.reset)
         replaces = self.content is None and self.actual is not None
-        self._carry_out(address, verdict, shared)
+        found = _was_found(resource, actual, record)
+        marks = {"shared": shared, "found": found, "imported": bool(record and record.imported)}
+        self._carry_out(verdict, _record_of(address, **marks))
         if verdict.action is None:
             return
         names = [*verdict.put, *verdict.remove] or list(resource.fields)
@@ -186,13 +190,16 @@ class FilePlan:
 
     def _prune(self, record: Record) -> None:
         address = record.address
+        if record.found and address.key and not any(r.schema for r in self.job.wanted):
+            self.records.append(record)  # Its client is no longer bound, and keeps what it had.
+            return
         actual, known = without_formatting(
             address, self._read(address), {}, record, self.job.meanings
         )
         record = known or record
         ours = [name for name in record.digests if actual and name in actual]
         verdict = judge_unwanted(record, actual, self._has_comments(address, ours), self.job.reset)
-        self._carry_out(address, verdict, record.shared)
+        self._carry_out(verdict, record)
         if verdict.action:
             reason = _reason(address, verdict, ours)
             action = Action(
@@ -200,12 +207,26 @@ class FilePlan:
             )
             removed = {name: actual[name] for name in verdict.remove if actual}
             shown = removed if KINDS[address.kind].shares_file else None
-            edited = verdict.action == "preserved_override"
+            edited = verdict.why is Why.EDITED_UNWANTED
             self.actions.append(action._replace(key=address.key, before=shown, resettable=edited))
 
 
+def _record_of(address: Address, **marks: Any) -> Record:
+    return Record.model_construct(**address._asdict(), **marks, digests={})
+
+
+def _was_found(resource: Resource, actual: Fields | None, record: Record | None) -> bool | None:
+    """See `Record.found`. Other generated files say so themselves, or are harness's templates."""
+    if record:
+        return record.found
+    if not (resource.source and KINDS[resource.address.kind].is_exact_copy):
+        return None
+    return actual is not None
+
+
 def _reason(address: Address, verdict: Verdict, names: Collection[str]) -> str:
-    if subject := KINDS[address.kind].subject(address.key, names):
+    subject = KINDS[address.kind].subject(address.key, names)
+    if subject:
         return f"{subject} {verdict.why}".strip()
     if verdict.why is Why.PLAIN:
         return "no longer wanted" if verdict.action == "prune" else "absent"

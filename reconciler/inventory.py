@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
+from desired_state.content.model import SOURCE_FOLDER
 from resources.kinds.registry import KINDS
 from resources.model import Address
 from resources.storage import Disk
@@ -24,7 +25,10 @@ class Record(BaseModel):
     kind: str
     key: tuple[str, ...] = ()
     shared: bool = False  # others' fields belong in this container too
-    imported: bool = False  # it stands for what the team had first, so `uninstall` leaves it
+    found: bool | None = (
+        None  # the team had it first. 2.1.0 did not say, not even of a skill's copy
+    )
+    imported: bool = False  # 2.1.0 made it in place of an original, which it did not save
     digests: dict[str, str]  # by field
 
     @field_validator("kind")
@@ -38,6 +42,16 @@ class Record(BaseModel):
     @property
     def address(self) -> Address:
         return Address(self.path, self.kind, self.key)
+
+    @property
+    def may_be_the_teams(self) -> bool:
+        """2.1.0 listed a skill's file alike whether it had copied it or found it there."""
+        is_copy = self.kind in KINDS and KINDS[self.kind].is_exact_copy
+        return self.found is None and is_copy and not self.path.startswith(f"{SOURCE_FOLDER}/")
+
+    @property
+    def outlives_harness(self) -> bool:
+        return bool(self.found or self.imported or self.may_be_the_teams)
 
 
 class Inventory(BaseModel):
@@ -66,6 +80,7 @@ class Inventory(BaseModel):
                 (
                     r.address,
                     r.shared,
+                    r.found,
                     r.imported,
                     {n: meanings.get(d, d) for n, d in r.digests.items()},
                 )
@@ -97,6 +112,7 @@ class Inventory(BaseModel):
             {"path": record.path, "kind": record.kind}
             | ({"key": record.key} if record.key else {})
             | ({"shared": True} if record.shared else {})
+            | ({} if record.found is None else {"found": record.found})
             | ({"imported": True} if record.imported else {})
             | {"digests": dict(sorted(record.digests.items()))}
             for record in self.resources

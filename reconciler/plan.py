@@ -33,6 +33,7 @@ class Why(StrEnum):
     EDITED = "was edited here"
     EDITED_UNWANTED = "is no longer wanted, but was edited"
     MOVED = "moves to the source"
+    FOUND = "is no longer wanted, but was there before harness"
     FOREIGN = "was not written by harness"
 
 

@@ -1,7 +1,7 @@
 """The one planner: a graph, the files as they are and the inventory in; a plan out. Pure."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from reconciler.formatting import house_style, with_meanings
 from reconciler.inventory import Inventory, Record
 from reconciler.plan import Action, ActionName, Backup, Plan, Write, blocked
 from resources.kinds.registry import KINDS
-from resources.model import Address, Content, Policy, Resource, Retired
+from resources.model import Content, Policy, Resource, Retired
 from workspace.config.load import CONFIG_NAME
 from workspace.errors import ContentError, HarnessError
 from workspace.version import VERSION
@@ -37,7 +37,6 @@ class Options(NamedTuple):
     reset: Callable[[str], bool] = lambda path: False
     salvage: bool = False  # mend an invalid file instead of stopping at it
     forget_overrides: bool = False  # what is preserved leaves the inventory
-    imported: Collection[Address] = ()  # see `Record.imported`
 
 
 def make_plan(seen: Observation, options: Options) -> Plan:
@@ -62,12 +61,6 @@ def make_plan(seen: Observation, options: Options) -> Plan:
     if options.forget_overrides:
         actions = [action._replace(resettable=False) for action in actions]
         records = [] if seen.graph.only_paths is None else records
-    if imported := {
-        *options.imported,
-        *(r.address for r in seen.inventory.resources if r.imported),
-    }:
-        mark = {"imported": True}
-        records = [r.model_copy(update=mark) if r.address in imported else r for r in records]
     plan = Plan(actions, _in_order(writes, seen.graph), seen.graph.warnings)
     return _with_inventory(plan, seen, seen.inventory.listing(records, found_empty))
 

@@ -5,10 +5,15 @@ from typing import NamedTuple
 from reconciler.apply import StalePlanError, apply
 from reconciler.draft import Draft
 from reconciler.entry_checks import with_entries_checked
+from reconciler.importing.restoring import Restoration
+from reconciler.importing.saved import Move
+from reconciler.importing.saving import with_originals_saved
 from reconciler.modes import state
+from reconciler.modes.importing import draft_import
 from reconciler.modes.leftovers import plan_leftovers
 from reconciler.modes.repo import plan_repo
 from reconciler.modes.user import plan_user
+from reconciler.observe import read_inventory
 from reconciler.plan import Action, Plan
 from reconciler.request import Request
 from reconciler.site import RepoSite, Site, UserSite
@@ -39,11 +44,12 @@ class Run(NamedTuple):
 
 def prepare(repo: Repo, request: Request, draft: Draft | None = None) -> Run:
     """Plan everything before anything is written, so that one blocked file stops it all."""
+    moves: list[Move] = []
+    restoration = Restoration(repo) if request.remove and request.in_repo else None
+    draft = restoration.draft() if restoration else draft
     if request.importing:
-        from reconciler.modes.importing import draft_import
-
         _refuse_home(repo)
-        draft = draft_import(repo)
+        draft, moves = draft_import(repo)
         if draft.config is None:
             return Run(request, repo, [(RepoSite(repo), Plan(warnings=draft.warnings))], [])
     on_disk, repo = repo, draft.configured(repo) if draft else repo
@@ -58,7 +64,12 @@ def prepare(repo: Repo, request: Request, draft: Draft | None = None) -> Run:
         if request.repair_workflow:
             parts.append((site, plan_leftovers(site, seen)))
         plan = with_entries_checked(plan, seen)
-        parts.append((site, draft.joined_with(plan) if draft else plan))
+        plan = draft.joined_with(plan) if draft else plan
+        if restoration:
+            plan = restoration.joined_with(plan)
+        else:
+            plan = with_originals_saved(repo, plan, seen, read_inventory(site).inventory, moves)
+        parts.append((site, plan))
     if state.may_move_state(request):
         parts.append((RepoSite(repo), state.plan_state(repo, request)))
     pending = pending_repairs(repo) if request.in_repo and request.repair_workflow else []

@@ -38,6 +38,9 @@ def judge_wanted(
         present = _digests(actual, {*resource.fields, *recorded})
     wanted = _digests(resource.fields, resource.fields)
     incidental = KINDS[resource.address.kind].incidental
+    if record and record.found and present:
+        # A team's own copy keeps its run bit and line ends until the source's change.
+        present |= {name: wanted[name] for name in incidental if recorded.get(name) == wanted[name]}
     edited = {
         name
         for name, found in present.items()
@@ -89,6 +92,8 @@ def _judge_foreign(resource: Resource, present: dict[str, str], wanted: dict[str
     incidental = KINDS[resource.address.kind].incidental
     if any(present.get(name) != wanted[name] for name in wanted if name not in incidental):
         return Verdict({}, "preserved_override", Why.FOREIGN)
+    if KINDS[resource.address.kind].is_exact_copy:
+        return Verdict(wanted)  # The team keeps the same file in two places.
     if resource.policy is Policy.CUSTOMISABLE:
         return _converge(resource, present, wanted, edited=False)  # It is our text to the letter.
     return Verdict({})
@@ -112,6 +117,8 @@ def judge_unwanted(
     present = _digests(actual, record.digests)
     if actual is None or not present:
         return Verdict({})
+    if record.found and not KINDS[record.kind].shares_file and not reset:
+        return Verdict({}, "preserved_override", Why.FOUND)
     incidental = KINDS[record.kind].incidental
     edited = {n for n in present if present[n] != record.digests[n] and n not in incidental}
     extended = not record.shared and actual.keys() != present.keys()

@@ -7,7 +7,7 @@ from pathlib import Path
 from desired_state.content.model import OWN_NAME, SKILL_FILE, SOURCE_FOLDER, ItemKind
 from desired_state.graph import Graph
 from reconciler.draft import Draft
-from reconciler.inventory import Inventory
+from reconciler.inventory import Inventory, Record
 from resources.kinds.file import CONTENT, copy_fields
 from resources.kinds.registry import KINDS
 from resources.meaning import of_markdown
@@ -78,6 +78,20 @@ def _entries(repo: Repo, inventory: Inventory, draft: Draft) -> Iterator[str]:
         folder = f"{SOURCE_FOLDER}/{kind.folder}"
         entries = (f"{folder}/{name}" for name in draft.names_in(repo, real_path(repo, folder)))
         yield from (entry for entry in entries if entry not in generated)
+
+
+def sparing_doubtful_copies(repo: Repo, inventory: Inventory, graph: Graph) -> Inventory:
+    """A skill's copy that may be the team's goes with its source, and for no other reason."""
+    wanted = {resource.address.path for resource in graph.resources}
+
+    def is_spared(record: Record) -> bool:
+        if graph.only_paths or record.path in wanted or not record.may_be_the_teams:
+            return False
+        return files.exists(repo.root / SOURCE_FOLDER / record.path.partition("/")[2])
+
+    mark = {"found": True}
+    records = [r.model_copy(update=mark) if is_spared(r) else r for r in inventory.resources]
+    return inventory.model_copy(update={"resources": records})
 
 
 def real_path(repo: Repo, path: str) -> str:

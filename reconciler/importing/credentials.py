@@ -1,20 +1,13 @@
 """Recognise what looks like a secret, so that `import` leaves it where it is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from desired_state.clients.dialects import REFERENCE
 from workspace.config.model import McpServer
+from workspace.secrets.credentials import credentials_in, familiar_credentials
 
-_KNOWN_TOKEN = re.compile(
-    r"(?<![\w-])(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}"
-    r"|sk-(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[A-Z])[\w-]{32,}|[sr]k_live_\w{20,}|xox[abprs]-\d[\w-]{15,}"
-    r"|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}"
-    r"|eyJ[\w-]{15,}\.eyJ[\w-]{15,}\.[\w-]{20,}"
-    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s+[A-Za-z0-9+/]{40})"
-)
-_PLACEHOLDER = re.compile(r"example|your|(.)\1{7}", re.IGNORECASE)
 _SECRET_NAME = re.compile(
     r"token|secret|passw|pwd|credential|auth|cookie|key|(?<![a-z])(?:pat|pass|dsn|sig)(?![a-z])",
     re.IGNORECASE,
@@ -28,8 +21,18 @@ _NO_VALUE = re.compile(r"\s*(?:bearer|basic|token|true|false|none|\d{0,3})\s*", 
 
 def line_with_token(text: str) -> int | None:
     """In prose only the shapes of known tokens count, since it is full of examples."""
-    real = (match for match in _KNOWN_TOKEN.finditer(text) if not _PLACEHOLDER.search(match[0]))
-    return next((text.count("\n", 0, match.start()) + 1 for match in real), None)
+    return next((credential.line for credential in credentials_in(text)), None)
+
+
+def may_hold_secret(value: object, literal: str) -> bool:
+    """For one field of a server's entry: a text, a list of arguments or a map of variables."""
+    if isinstance(value, dict):
+        pairs = [(str(name), str(inner)) for name, inner in value.items()]
+    else:
+        pairs = list(
+            _flags_and_values([str(v) for v in (value if isinstance(value, list) else [value])])
+        )
+    return any(_is_secret(*pair) for pair in pairs) or any(familiar_credentials(literal))
 
 
 def fields_with_secrets(server: McpServer) -> Iterator[str]:
@@ -39,16 +42,23 @@ def fields_with_secrets(server: McpServer) -> Iterator[str]:
     for field, value in (("command", server.command), ("url", server.url)):
         if value and _is_secret("", value):
             yield field
-    for index, (previous, word) in enumerate(pairwise(["", *server.args])):
-        is_value = previous.startswith("-") and "=" not in previous and not word.startswith("-")
-        if _is_secret(previous if is_value else "", word):
+    for index, pair in enumerate(_flags_and_values(server.args)):
+        if _is_secret(*pair):
             yield f"args[{index}]"
+
+
+def _flags_and_values(words: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each word, after the flag that it is the value of, if any."""
+    for previous, word in pairwise(["", *words]):
+        is_value = previous.startswith("-") and "=" not in previous and not word.startswith("-")
+        yield previous if is_value else "", word
 
 
 def _is_secret(name: str, value: str) -> bool:
     literal = REFERENCE.sub(lambda match: (match[2] or "").removeprefix(":-"), value)
     pairs = [(name, literal), *_ASSIGNMENT.findall(literal)]
-    shapes = (_KNOWN_TOKEN, _RANDOM, _UUID, _PASSWORD_IN_URL)
-    return any(shape.search(literal) for shape in shapes) or any(
+    has_shape = any(shape.search(literal) for shape in (_RANDOM, _UUID, _PASSWORD_IN_URL))
+    has_name = any(
         _SECRET_NAME.search(key) and not _NO_VALUE.fullmatch(text) for key, text in pairs
     )
+    return has_shape or has_name or any(familiar_credentials(literal))

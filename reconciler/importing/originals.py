@@ -1,6 +1,7 @@
 """Find the clients' own rules, skills, commands and subagents, and read those that can move."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,15 +12,18 @@ from desired_state.clients.repo_files import setting_in
 from desired_state.content import gathering, model
 from desired_state.content.forms import RulesInSetting
 from desired_state.content.gathering import Gathered
+from desired_state.content.links import AT_ROOT
 from desired_state.content.model import OWN_NAME, SKILL_FILE, SOURCE_FOLDER, ItemKind
 from reconciler.content.entries import real_path
 from reconciler.content.reader import LITTER
 from reconciler.importing.credentials import line_with_token
-from reconciler.inventory import Inventory, Record
+from reconciler.importing.literals import literal_of
+from reconciler.importing.saved import SavedEntry, SavedField
+from reconciler.inventory import Inventory
 from reconciler.repo_files import look_at
 from resources.kinds.file import CONTENT, as_text
 from resources.kinds.registry import KINDS
-from resources.model import Content, digest
+from resources.model import Address, Content
 from resources.storage import Disk
 from workspace import files, git
 from workspace.conditions import Condition
@@ -32,11 +36,18 @@ _INSTRUCTIONS_NAME = "project"  # of the rule that the text of a CLAUDE.md or it
 
 class Original(NamedTuple):
     client: str
+    kind: ItemKind | None  # None: plain instructions, such as a CLAUDE.md
     path: str  # a file, or a skill's folder
     gathered: Gathered
     files: dict[str, Content]  # those that go
     rest: Content | None = None  # what stays of the one file: harness's own blocks
-    setting: Record | None = None  # where the text is a setting in a client's config
+    without_blocks: Content | None = None  # and the team's part of that file
+    setting: SavedEntry | None = None  # where the text is a setting in a client's config
+
+    @property
+    def place(self) -> str:
+        """What its relative links start from."""
+        return AT_ROOT if self.setting else self.path
 
 
 class _Found(NamedTuple):
@@ -60,6 +71,7 @@ class Finder:
         self.repo, self.inventory, self.is_passed_over = repo, inventory, is_passed_over
         self.notes: list[Condition] = []
         self._recorded = {record.path for record in inventory.resources}
+        self._generated = {record.path for record in inventory.resources if not record.found}
         self._files = look_at(repo.root, inventory)
         self._link_targets: dict[str, str] = {}  # each with a link that leads to it
         self._seen: set[str] = set()
@@ -74,16 +86,22 @@ class Finder:
                     left_in_place(each.path, "git ignores it")._replace(severity="info")
                 )
                 continue
+            private = [path for path in each.paths if path in ignored]
+            if private and main != each.client.content.skills.path_of(each.name):
+                cause = f"git ignores {private[0]}, which the skill would no longer lie beside"
+                self.notes.append(left_in_place(each.path, cause))
+                continue
             try:
                 original = self._read(each, [path for path in each.paths if path not in ignored])
             except ContentError as error:
                 self._refuse(each.path, error)
                 continue
-            for path in (path for path in each.paths if path in ignored):
+            for path in private:
                 self.notes.append(left_in_place(path, "git ignores it, and its skill moves"))
             yield original
         yield from self._instructions()
         yield from self._settings()
+        self.notes += _nested_folders(self.repo)
 
     def _refuse(self, path: str, error: ContentError) -> None:
         subject = error.path if isinstance(error, FileError) and error.path != path else "it"
@@ -109,7 +127,8 @@ class Finder:
                 continue
             if (self.repo.root / main).is_file():
                 paths = list(self._files_below(path)) if is_skill else [path]
-                yield _Found(client, kind, name, path, paths)
+                theirs = [each for each in paths if each not in self._generated]
+                yield _Found(client, kind, name, path, theirs)
 
     def _files_below(self, folder: str, depth: int = 1) -> Iterator[str]:
         """Links are listed and not followed."""
@@ -157,7 +176,7 @@ class Finder:
             data = contents[found.path].data
             gathered = gathering.from_file(kind, found.name, client.name, form, data)
         gathered.item()
-        return Original(client.name, found.path, gathered, contents)
+        return Original(client.name, kind, found.path, gathered, contents)
 
     def _load(self, path: str, limit: int) -> Content:
         if os.path.islink(self.repo.root / path):
@@ -170,7 +189,8 @@ class Finder:
             content = Disk().load(self.repo.root / path, limit) or Content(b"")
         except ContentError as error:
             raise error.in_file(path) from error
-        if line := line_with_token(as_text(content.data)):
+        line = line_with_token(as_text(content.data))
+        if line:
             raise FileError(path, "seems to hold a secret", line)
         return content
 
@@ -208,12 +228,19 @@ class Finder:
                 content = self._load(path, model.MAX_TEXT_BYTES)
                 gathered = gathering.from_text(_INSTRUCTIONS_NAME, texts[path])
                 gathered.item()
+                theirs = self._without_blocks(path, content)
             except ContentError as error:
                 self._refuse(path, error)
                 continue
             blocks = self._files.our_text(path)
             rest = Content(f"{blocks}\n".encode()) if blocks else None
-            yield Original(owners[path].name, path, gathered, {path: content}, rest)
+            yield Original(owners[path].name, None, path, gathered, {path: content}, rest, theirs)
+
+    def _without_blocks(self, path: str, content: Content) -> Content:
+        records = (r for r in self.inventory.resources if (r.path, r.kind) == (path, "block"))
+        for key in sorted({(), *(record.key for record in records)}):
+            content = KINDS["block"].remove(content, key, [CONTENT], {})
+        return content
 
     def _settings(self) -> Iterator[Original]:
         for client in CLIENTS:
@@ -224,21 +251,39 @@ class Finder:
             text = setting_in(self._files.read, path, *form.key)
             if not isinstance(text, str) or not text.strip() or self.is_passed_over(path):
                 continue
-            digests = {CONTENT: digest(text)}
-            record = Record(path=path, kind="toml_text", key=form.key, digests=digests)
-            if self._files.written(record.address) or real_path(self.repo, path) != path:
+            address = Address(path, "toml_text", form.key)
+            if self._files.written(address) or real_path(self.repo, path) != path:
                 continue
             name = f"{path} {'.'.join(form.key)}"
             if git.ignored(self.repo.root, [path]) or line_with_token(text):
                 self.notes.append(left_in_place(name, "git ignores it, or it holds a secret"))
             else:
                 gathered = gathering.from_text(client.name, text)
-                yield Original(client.name, name, gathered, {}, setting=record)
+                content = Disk().load(self.repo.root / path) or Content(b"")
+                field = SavedField(value=text, literal=literal_of(content, address, CONTENT))
+                entry = SavedEntry.model_validate({**address._asdict(), "fields": {CONTENT: field}})
+                yield Original(client.name, None, name, gathered, {}, setting=entry)
+
+
+def _nested_folders(repo: Repo) -> Iterator[Condition]:
+    """A client loads such a folder only for work below it, which the source has no way to say."""
+    folders = {pattern.partition("/{}")[0] for _, _, pattern in _places()}
+    tops = {folder.partition("/")[0] for folder in folders} - {".github"} | {SOURCE_FOLDER}
+    pathspecs = [f"*/{folder}/*" for folder in sorted({*folders, *tops})]
+    marks = "|".join(map(re.escape, sorted({*tops, ".github"})))
+    found = (
+        re.match(rf".+?/(?:{marks})(?=/)", path)
+        for path in git.visible_files(repo.root, *pathspecs)
+    )
+    for folder in sorted({match[0] for match in found if match}):
+        cause = f"it applies only below {folder.rpartition('/')[0]}/"
+        yield left_in_place(f"{folder}/", cause)._replace(code="import.nested", severity="info")
 
 
 def _places() -> Iterator[tuple[Client, ItemKind, str]]:
     """Each pattern once, with the client that owns it. Skills come first, to keep their names."""
-    own = [(c, kind, f.path) for c in CLIENTS for kind in ItemKind if (f := c.content.files(kind))]
+    forms = ((client, kind, client.content.files(kind)) for client in CLIENTS for kind in ItemKind)
+    own = [(client, kind, form.path) for client, kind, form in forms if form]
     own += [(c, kind, path) for c in CLIENTS for kind, path in c.content.further_places]
     others = [(c, other.kind, other.path) for c in CLIENTS for other in c.content.also_reads]
     places: dict[str, tuple[Client, ItemKind, str]] = {}

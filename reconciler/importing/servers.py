@@ -62,10 +62,13 @@ def gather_servers(
             found.declared[name] = declaration
         # What the dialect does not write, such as a needless `type`, stays as the team has it.
         written = host.dialect.translate(server, lambda loss: None) or {}
-        digests = {key: digest(entry[key]) for key in written if key in entry}
-        found.adopted.append(Record(**address._asdict(), digests=digests))
+        digests = {
+            key: digest(entry[key]) for key in written if entry.get(key) not in (None, [], {})
+        }
+        found.adopted.append(Record(**address._asdict(), found=True, digests=digests))
         found.clients.append(str(host.client))
-        if others := [key for key in entry if key not in (*_COVERED, "enabled")]:
+        others = [key for key in entry if key not in (*_COVERED, "enabled")]
+        if others:
             message = f"{place} keeps {', '.join(others)}, which the other clients do not get"
             found.notes.append(Condition("import.own_keys", "warn", message, path=address.path))
     return found
@@ -98,7 +101,8 @@ def _read_entry(host: Host, entry: Fields) -> McpServer:
         readings = [McpServer.model_validate(json_text.parse(text) | t) for t in _types(entry)]
     except (ValidationError, TypeError, AttributeError):
         raise ContentError("it has neither a plain command nor a plain URL") from None
-    if fields := list(fields_with_secrets(readings[0])):
+    fields = list(fields_with_secrets(readings[0]))
+    if fields:
         cause = f"{', '.join(fields)} may hold a secret"
         raise ContentError(f"{cause}; refer to a variable there, and import again")
     covered = {k: entry[k] for k in _COVERED if k != "type" and entry.get(k) not in (None, [], {})}
@@ -118,7 +122,8 @@ def _common_fields(entry: Fields) -> dict[str, Any]:
     env |= {name: f"${{{name}}}" for name in entry.get("env_vars", [])}
     headers = {**entry.get("headers", {}), **entry.get("http_headers", {})}
     headers |= {name: f"${{{var}}}" for name, var in entry.get("env_http_headers", {}).items()}
-    if variable := entry.get("bearer_token_env_var"):
+    variable = entry.get("bearer_token_env_var")
+    if variable:
         headers["Authorization"] = f"Bearer ${{{variable}}}"
     url = entry.get("httpUrl") or entry.get("url")
     return {"command": command, "args": args, "env": env, "url": url, "headers": headers}

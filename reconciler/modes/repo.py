@@ -10,7 +10,7 @@ from desired_state.clients.registry import CLIENTS, HOSTS
 from desired_state.graph import Graph, file
 from desired_state.repo import MERGE_DRIVER, SCHEMA_PATH, Layout, repo_graph
 from desired_state.retired_keys import retired_keys
-from reconciler.content.entries import source_guard
+from reconciler.content.entries import source_guard, sparing_doubtful_copies
 from reconciler.draft import Draft
 from reconciler.entry_checks import form_warnings
 from reconciler.inventory import Inventory
@@ -45,10 +45,10 @@ def plan_repo(
     sparse.require_state(repo.root)
     last, content = read_inventory(site), None
     if request.remove:
-        from reconciler.modes.uninstall import leaving_imported, removal_graph
+        from reconciler.modes.uninstall import leaving_the_teams, removal_graph
 
         config, graph = _config_or_defaults(repo), removal_graph(repo, request.purge)
-        graph, last = leaving_imported(graph, last)
+        graph, last = leaving_the_teams(graph, last)
     else:
         config, graph = _wanted_graph(repo, request, last, draft)
         if config.scaffold.content:
@@ -66,10 +66,10 @@ def plan_repo(
     is_source = source_guard(repo, last.inventory, graph, draft)
     is_unmanaged = unmanaged_matcher(config.scaffold.unmanaged)
     graph, left_out = _noting_left_out(repo, _narrowed(graph, request, config), last)
+    last = last._replace(inventory=sparing_doubtful_copies(repo, last.inventory, graph))
     seen = observe(site, graph, last, lambda p: p in left_out or is_source(p) or is_unmanaged(p))
     seen = draft.laid_over(seen)
-    reset, imported = _reset_matcher(site, request, seen), draft.imported(seen.graph)
-    options = Options(reset, forget_overrides=request.remove, imported=imported)
+    options = Options(_reset_matcher(site, request, seen), forget_overrides=request.remove)
     plan = make_plan(seen, options)
     if not request.remove:
         bound = {host: binding_path(repo, host, last.inventory) for host in _hosts(config)}

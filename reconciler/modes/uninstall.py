@@ -18,7 +18,14 @@ _STATE = (
     *("backups", "cache", FEATURES_NAME, "locks", "logs", "metrics", "presets"),
     *("memory.sqlite*", "memory.jsonl", f"*{files.TEMPORARY_SUFFIX}"),
 )
-_MANAGED = ("inventory.json", "config.schema.json", "runtime", ".gitignore", ".gitattributes")
+_MANAGED = (
+    "inventory.json",
+    "originals",
+    "config.schema.json",
+    "runtime",
+    ".gitignore",
+    ".gitattributes",
+)
 
 
 def removal_graph(repo: Repo, purge: bool) -> Graph:
@@ -32,13 +39,13 @@ def removal_graph(repo: Repo, purge: bool) -> Graph:
     return Graph(retired=retired)
 
 
-def leaving_imported(graph: Graph, last: LastApplied) -> tuple[Graph, LastApplied]:
-    """What `import` took over was the team's, and its clients go on loading it."""
-    ours = [record for record in last.inventory.resources if not record.imported]
+def leaving_the_teams(graph: Graph, last: LastApplied) -> tuple[Graph, LastApplied]:
+    """What was there first, or may have been, stays, and its clients go on loading it."""
+    ours = [record for record in last.inventory.resources if not record.outlives_harness]
     count = len(last.inventory.resources) - len(ours)
     if not count:
         return graph, last
-    message = f"{count} of the files and entries came from `harness import`; they stay"
+    message = f"{count} files and entries stay, as they were yours first or may have been"
     inventory = last.inventory.listing(ours, last.inventory.found_empty)
     note = Condition("import.kept", "info", message)
     return graph._replace(warnings=[note]), last._replace(inventory=inventory)
