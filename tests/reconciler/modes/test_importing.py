@@ -25,7 +25,7 @@ TEAM = {
     ".claude/commands/git/ship.md": "---\nargument-hint: <tag>\n---\nShip $0 to $1. SHIP_TEXT\n",
     ".claude/agents/audit.md": "---\nname: audit\ndescription: A\nmodel: opus\n---\nAUDIT_TEXT\n",
     ".gemini/commands/sum.toml": '# from the wiki\nprompt = """SUM_TEXT # {{args}} !{git log}"""\n',
-    ".github/prompts/plan.prompt.md": "---\nagent: ask\n---\nPLAN_TEXT\n",
+    ".github/prompts/plan.prompt.md": "---\nagent: agent\n---\nPLAN_TEXT\n",
     ".opencode/agent/docs.md": "---\ndescription: Writes.\nmode: subagent\n---\nDOCS_TEXT\n",
     ".codex/config.toml": 'developer_instructions = "CODEX_TEXT"\n',
     ".cursor/skills/charts/SKILL.md": SKILL,
@@ -53,7 +53,7 @@ def source(root, path):
 
 def holders(root, text):
     found = (path for path, data in snapshot(root).items() if text.encode() in data)
-    return {path for path in found if not path.startswith(".harness/backups/")}
+    return {path for path in found if not path.startswith(".harness/originals/")}
 
 
 def servers(root):
@@ -83,7 +83,7 @@ def test_every_text_and_key_reaches_the_source(root):
     assert holders(root, "# ask Design first") == {".agents/rules/web.md"}
     assert holders(root, "# from the wiki") == {".agents/commands/sum.md"}
     assert source(root, "agents/audit.md").keys["claude"] == {"model": "opus"}
-    assert source(root, "commands/plan.md").keys == {"copilot": {"agent": "ask"}}
+    assert source(root, "commands/plan.md").keys == {"copilot": {"agent": "agent"}}
     assert (root / ".agents/skills/charts/logo.png").read_bytes() == PNG
     assert not (root / ".cursor/skills").exists() and not (root / ".opencode/agent").exists()
     assert (root / ".codex/config.toml").read_text().count("CODEX_TEXT") == 1
@@ -98,21 +98,17 @@ def test_each_client_gets_its_placeholders_back(root):
     assert ".claude/commands/git-ship.md" in holders(root, "Ship $0 to $1.")
     assert source(root, "commands/sum.md").body.strip() == "SUM_TEXT # $ARGUMENTS !`git log`"
     assert holders(root, "# {{args}} !{git log}") == {".gemini/commands/sum.toml"}
-    assert holders(root, "print $1") == {".claude/commands/pids.md"}
-    assert holders(root, "print $2") == {".agents/commands/pids.md"}
+    assert holders(root, "print $1") >= {".agents/commands/pids.md", ".claude/commands/pids.md"}
+    assert not holders(root, "print $2")
     assert "is now called git-ship" in warnings
 
 
-def test_uninstall_leaves_the_text_and_what_each_client_had(root):
-    imported(root, TEAM)
-    converge(Repo(root), Request(remove=True, purge=True))
-    for word in WORDS:
-        assert any(path.startswith(".agents/") for path in holders(root, f"{word}_TEXT")), word
-    assert holders(root, "WEB_TEXT") == {".agents/rules/web.md", ".cursor/rules/web.mdc"}
-    assert list(read_json(root / ".mcp.json")["mcpServers"]) == ["db"]
-    assert not (root / ".harness").exists() and not (root / ".vscode").exists()
+def test_uninstall_gives_back_what_each_client_had(root):
+    write(root, TEAM)
+    before = snapshot(root)
     imported(root, {})
-    assert not list(root.glob(".agents/*/*-claude*")) and not list(root.glob(".agents/*/*-cursor*"))
+    converge(Repo(root), Request(remove=True, purge=True))
+    assert snapshot(root) == before
 
 
 def test_two_texts_with_one_name_are_both_kept(root):
@@ -260,16 +256,101 @@ def test_links_stay_and_run_bits_move(root):
     assert holders(root, "GO_TEXT") == {".cursor/commands/go.md", ".claude/commands/go.md"}
     assert os.access(root / ".agents/skills/charts/run.sh", os.X_OK)
     converge(Repo(root), Request(remove=True))
-    assert (root / ".agents/skills/charts/run.sh").exists()
+    assert os.access(root / ".cursor/skills/charts/run.sh", os.X_OK)
 
 
-def test_a_mention_of_a_moved_file_is_listed(root):
+def test_a_path_that_a_file_names_goes_on_leading_to_its_skill(root):
+    needed = SKILL.replace("charts", "build")
     write(
-        root, {".cursor/skills/charts/SKILL.md": SKILL, "Makefile": "sh .cursor/skills/charts/x\n"}
+        root,
+        {
+            ".cursor/skills/charts/SKILL.md": f"{SKILL}Run ./.cursor/skills/charts/x\n",
+            ".cursor/skills/build/SKILL.md": needed,
+            "Makefile": "sh .cursor/skills/build/x\n",
+            "README.md": "See .cursor/skills/charts.\n",
+        },
     )
     commit_all(root)
+    shown = harness(root, "import").stdout
+    assert "README.md: .cursor/skills/charts is now .agents/skills/charts" in shown
+    assert ".cursor/skills/build stays: Makefile names it" in shown
+    assert holders(root, needed) == {".cursor/skills/build/SKILL.md"}
+    assert ".agents/skills/charts/SKILL.md" in holders(root, "Run ./.agents/skills/charts/x")
+
+
+def test_a_relative_link_leads_to_the_same_file(root):
+    imported(
+        root,
+        {
+            ".github/copilot-instructions.md": "[s](../docs/style.md) [p](instructions/py.instructions.md)\n",
+            ".github/instructions/py.instructions.md": "Python.\n",
+            "docs/style.md": "Style.\n",
+        },
+    )
+    assert holders(root, "[s](../../docs/style.md) [p](py.md)") == {".agents/rules/project.md"}
+    assert holders(root, "[p](../../.agents/rules/py.md)") == {".claude/rules/project.md"}
+    assert holders(root, "[s](docs/style.md) [p](.agents/rules/py.md)") == {".codex/config.toml"}
+
+
+@pytest.mark.parametrize("first", [[], [Request(team=True)]])
+def test_a_lock_on_claudes_copy_of_a_skill_stays_claudes(root, first):
+    locked = SKILL.replace("Draws.\n", "Draws.\ndisable-model-invocation: true\n")
+    write(root, {".agents/skills/charts/SKILL.md": SKILL, ".claude/skills/charts/SKILL.md": locked})
+    for request in first:
+        converge(Repo(root), request)
+    imported(root, {})
+    copy = front_matter.parse((root / ".claude/skills/charts/SKILL.md").read_text())
+    assert copy.keys["disable-model-invocation"] is True
+    assert "disable-model-invocation" not in source(root, "skills/charts/SKILL.md").keys
+    assert not list(root.glob("*/skills/charts-*"))
+    assert not prepare(Repo(root), Request()).plan.actions
+
+
+def test_a_limited_item_reaches_no_client_without_its_limit(root):
+    staying = {
+        ".claude/skills/a/SKILL.md": "---\nname: a\ndisable-model-invocation: true\n---\nA_TEXT\n",
+        ".codex/skills/b/SKILL.md": "---\nname: b\n---\nB_TEXT\n",
+        ".github/prompts/c.prompt.md": "---\ntools: [search]\n---\nC_TEXT\n",
+    }
+    moving = {
+        ".claude/commands/d.md": "---\ndisable-model-invocation: true\n---\nD_TEXT\n",
+        ".claude/agents/e.md": "---\ndescription: E\ntools: Read, Bash\n---\nE_TEXT\n",
+        ".opencode/commands/f.md": "---\nagent: plan\n---\nF_TEXT\n",
+    }
+    others = {
+        ".codex/skills/b/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n",
+        ".claude/agents/g.md": "---\ndescription: G\ntools: Read, Grep, Glob\n---\nG_TEXT\n",
+        ".claude/agents/h.md": "---\ndescription: H\n---\nH_TEXT\n",
+    }
+    imported(root, staying | moving | others)
+    for path, text in (staying | moving).items():
+        found = holders(root, text.split()[-1]) - {path}
+        assert [each.split("/")[0] for each in found] == [".agents"] * (path in moving), path
+    assert ".opencode/agents/g.md" in holders(root, "G_TEXT")
+    assert [path.name for path in root.glob(".codex/agents/*")] == ["h.toml"]
+
+
+def test_a_skill_that_differs_from_the_sources_stays(root):
+    skills = {
+        ".agents/skills/charts/SKILL.md": SKILL,
+        ".claude/skills/charts/SKILL.md": f"{SKILL}More.\n",
+    }
+    assert "it differs from .agents/skills/charts" in imported(root, skills)
+    assert snapshot(root).keys() == skills.keys()
+
+
+def test_a_client_folder_below_the_root_is_named(root):
+    nested = ("packages/web/.claude/rules/a.md", "packages/web/.claude/settings.json")
+    warnings = imported(root, dict.fromkeys([*nested, "lib/.github/workflows/ci.yml"], "{}"))
+    assert warnings == "packages/web/.claude/ stays: it applies only below packages/web/"
+
+
+def test_many_warnings_of_one_kind_are_one_line(root):
+    write(root, {f".claude/rules/r{n}.md": "---\n" for n in range(63)})
     shown = harness(root, "import", "--plan").stdout
-    assert "Makefile: .cursor/skills/charts is now .agents/skills/charts" in shown
+    assert shown.count("[import.left]") == 1 and "and 62 more" in shown and "--verbose" in shown
+    assert harness(root, "import", "--plan", "--verbose").stdout.count("[import.left]") == 63
+    assert len(harness_json(root, "import", "--plan")["warnings"]) == 63
 
 
 def test_an_original_edited_after_the_plan_is_not_lost(root):
