@@ -56,7 +56,7 @@ def test_any_mix_of_commands_is_undone_in_any_clone(root, seed):
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_an_edit_of_any_source_reaches_each_file_that_had_its_text(root, seed):
     fill(random.Random(seed), root)
-    had = {path for path in holders(root, "WORDS") - holders(root, PRIVATE)}
+    had = set(holders(root, "WORDS") - holders(root, PRIVATE))
     run(root, IMPORT)
     saved = [read_json(path) for path in root.glob(".harness/originals/*")]
     moved = {
