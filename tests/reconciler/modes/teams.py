@@ -96,10 +96,12 @@ def fill(rng, root):
         parent, entry = SERVERS[path]
         servers = {"web" if "url" in entry else "db": entry, "paid": entry | {"env": {"T": SECRET}}}
         write(root, {path: json.dumps({parent: servers}, indent=rng.choice([None, 2, "\t"]))})
+    setting = rng.choice(CODEX_SETTINGS)
+    by_hand = '{"command": "uvx", "args": [ "repo-harness", "mcp" ]}'
     rare = {
-        ".codex/config.toml": f'developer_instructions = {rng.choice(CODEX_SETTINGS)}\nk = "{SECRET}"\n',
+        ".codex/config.toml": f'developer_instructions = {setting}\nk = "{SECRET}"\n',
         ".gemini/commands/sum.toml": "# ours\nprompt = '''\nSum WORDS {{args}}'''\n",
-        ".gemini/settings.json": '{"mcpServers": {"harness": {"command": "uvx", "args": [ "repo-harness", "mcp" ]}}}',
+        ".gemini/settings.json": '{"mcpServers": {"harness": ' + by_hand + "}}",
         ".claude/rules/mine.md": PRIVATE,
         ".claude/rules/deploy.md": f"Use {SECRET}\n",
     }

@@ -279,10 +279,11 @@ def test_a_path_that_a_file_names_goes_on_leading_to_its_skill(root):
 
 
 def test_a_relative_link_leads_to_the_same_file(root):
+    links = "[s](../docs/style.md) [p](instructions/py.instructions.md)\n"
     imported(
         root,
         {
-            ".github/copilot-instructions.md": "[s](../docs/style.md) [p](instructions/py.instructions.md)\n",
+            ".github/copilot-instructions.md": links,
             ".github/instructions/py.instructions.md": "Python.\n",
             "docs/style.md": "Style.\n",
         },
