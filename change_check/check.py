@@ -11,6 +11,7 @@ from change_check.proof.claims import with_claims, with_trail
 from change_check.report import ChangeReport, Finding
 from change_check.runners import runner_findings
 from change_check.scripts import Scripts
+from change_check.standards import standards_findings
 from testing.weakened import Weakening, weakened_in
 from workspace import text
 from workspace.processes import Variables
@@ -49,6 +50,7 @@ def check_change(
         *guards.guarded_file_findings(change, client_files.settings),
         *scripts.findings,
         *runner_findings(change.diff),
+        *standards_findings(change.diff, scripts.lines),
     ]
     report = ChangeReport(base, change.merge_base, len(change.diff.paths), findings)
     if not run:

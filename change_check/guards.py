@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import translate
 from typing import Any
 
+from change_check import jobs
 from change_check.base import Change
 from change_check.report import Finding
 from workspace import json_text, text, toml_text
@@ -19,6 +20,7 @@ _FREE_KEYS = (
 )
 _STRICTEST = {
     "gates.hooks": True,
+    "gates.proof": True,
     "gates.requireFeature": True,
     "gates.approval": "merged",
     "gates.freePaths": [],
@@ -28,13 +30,6 @@ _OWN_FOLDERS = {
     ".harness/runtime/": ("gates.hook_changed", "what the hooks run"),
     ".harness/hooks/": ("gates.hook_changed", "what the hooks run"),
 }
-_JOBS = re.compile(
-    r"\.github/(?:workflows|actions)/|\.(?:circleci|buildkite|husky|githooks)/"
-    r"|(?:\.gitlab-ci|\.pre-commit-config|lefthook|azure-pipelines|bitbucket-pipelines)\.ya?ml$"
-    r"|Jenkinsfile$"
-)
-_VERIFIES = re.compile(r"harness\W+verify")
-_JOB_SWITCHES = ("if", "continue-on-error")
 
 
 def config_findings(change: Change) -> Iterator[Finding]:
@@ -43,11 +38,16 @@ def config_findings(change: Change) -> Iterator[Finding]:
     before, now = _settings(change.config_before), _settings(change.config_now)
     for key in dict.fromkeys([*before, *now]):
         old, new = before.get(key), now.get(key)
-        tightened = key in _STRICTEST and new == _STRICTEST[key]
-        if old != new and not tightened and not key.startswith(_FREE_KEYS):
+        if old != new and not _tightened(key, old, new) and not key.startswith(_FREE_KEYS):
             message = f"{key} changed from {_shown(old)} to {_shown(new)}"
             path = change.repo.display(change.repo.config_path)
             yield Finding("needs_person", "gates.config_changed", message, path)
+
+
+def _tightened(key: str, old: Any, new: Any) -> bool:
+    if key == "notSecret":  # Only dropping a plain pattern lets less through. Order counts.
+        return bool(new == [each for each in old if each in new or each.startswith("!")])
+    return key in _STRICTEST and new == _STRICTEST[key]
 
 
 def _settings(config: Config) -> dict[str, Any]:
@@ -77,13 +77,15 @@ def guarded_file_findings(change: Change, client_settings: Sequence[str]) -> Ite
             yield Finding("needs_person", code, message, paths[0])
     globs = [f"{glob.rstrip('/')}{end}" for glob in client_settings for end in ("", "/*")]
     is_settings = re.compile("|".join(map(translate, globs)) or "(?!)").match
-    for edit in diff.edits(path for path in diff.paths if is_settings(path) or _JOBS.match(path)):
+    guarded = (path for path in diff.paths if is_settings(path) or jobs.is_job_file(path))
+    for edit in diff.edits(guarded):
         if is_settings(edit.path) and _hooks_differ(edit):
             message = f"The hooks in {edit.path} changed"
             yield Finding("needs_person", "gates.hook_changed", message, edit.path)
-        elif _JOBS.match(edit.path) and _job_differs(edit):
-            message = f"{edit.path} changed how harness is run"
-            yield Finding("needs_person", "gates.job_changed", message, edit.path)
+        elif jobs.is_job_file(edit.path):
+            how = jobs.how_weakened(edit)
+            if how:
+                yield Finding("needs_person", "gates.job_changed", f"{edit.path} {how}", edit.path)
 
 
 def _hooks_differ(edit: Edit) -> bool:
@@ -101,45 +103,3 @@ def _hooks_differ(edit: Edit) -> bool:
     except (ContentError, ValueError, RecursionError):
         return "hook" in "".join(edit.texts()).lower()
     return before != now
-
-
-def _job_differs(edit: Edit) -> bool:
-    before, now = (
-        {line.strip() for line in side.split("\n") if re.search(r"harness|^\s*accept:", line)}
-        for side in edit.texts()
-    )
-    if not before or before != now:
-        return bool(before)
-    if not edit.path.startswith(".github/"):
-        return False
-    old_steps, new_steps = map(_github_steps, edit.texts())
-    return any(step not in new_steps for step in old_steps)
-
-
-def _github_steps(source: str) -> list[dict[str, str]]:
-    """The steps that run the check, each with its inputs and what lets its job skip it or fail."""
-    import yaml
-
-    try:
-        document = _mapping(yaml.load(source, yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError):
-        return []
-    found = []
-    for job in map(_mapping, [*_mapping(document.get("jobs")).values(), document.get("runs")]):
-        steps = job.get("steps")
-        # A job that calls a reusable workflow has `uses` and `with` itself.
-        for step in map(_mapping, steps if isinstance(steps, list) else [job]):
-            own = _texts(step)
-            if "harness" in own.get("uses", "") or _VERIFIES.search(own.get("run", "")):
-                own.pop("name", None)
-                own |= _texts(step.get("with"), "with.") | _texts(step.get("env"), "env.")
-                found.append(own | _texts({key: job.get(key) for key in _JOB_SWITCHES}, "job."))
-    return found
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _texts(value: object, prefix: str = "") -> dict[str, str]:
-    return {prefix + key: each for key, each in _mapping(value).items() if isinstance(each, str)}

@@ -1,18 +1,17 @@
 """Edits to a test runner's config, which can make tests pass without touching one of them."""
 
 import ast
-import configparser
 import re
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from change_check import settings
 from change_check.report import Finding
 from change_check.scripts import reachable
 from testing.languages.syntax import bare
 from workspace import json_text, toml_text
 from workspace.diff import Diff
-from workspace.errors import ContentError
 
 # From a file's text to the part of it that a runner obeys. Falsy where there is none.
 Part = Callable[[str], object]
@@ -24,22 +23,11 @@ def _whole(source: str) -> str:
 
 def _keys(parse: Callable[[str], Any], *names: str) -> Part:
     def part(source: str) -> dict[str, Any]:
-        document, found = parse(source), {}
-        for name in names:
-            value = document
-            for step in name.split("."):
-                value = value.get(step) if isinstance(value, dict) else None
-            if value is not None:
-                found[name] = value
-        return found
+        document = parse(source)
+        found = {name: settings.at(document, name) for name in names}
+        return {name: value for name, value in found.items() if value is not None}
 
     return part
-
-
-def _ini(source: str) -> dict[str, dict[str, str]]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    parser.read_string(source)
-    return {name: dict(parser[name]) for name in parser.sections()}
 
 
 def _conftest(source: str) -> list[str]:
@@ -102,7 +90,7 @@ _OWN_FILES: dict[str, Part] = {
 }
 _SHARED_FILES: dict[str, Part] = {
     r"pyproject\.toml": _keys(toml_text.loads, "tool.pytest", "project.entry-points.pytest11"),
-    r"setup\.cfg|tox\.ini": _keys(_ini, "tool:pytest", "pytest"),
+    r"setup\.cfg|tox\.ini": _keys(settings.read_ini, "tool:pytest", "pytest"),
     r"package\.json": _keys(json_text.parse_jsonc, "jest", "mocha", "ava"),
     r"\.npmrc": lambda source: re.findall(r"(?m)^\s*(?:script-shell|node-options).*", source),
     r"bunfig\.toml": _keys(toml_text.loads, "test"),
@@ -136,5 +124,5 @@ def runner_findings(diff: Diff) -> Iterator[Finding]:
 def _read(part: Part, source: str) -> object:
     try:
         return (source.strip() and part(source)) or None
-    except (ContentError, ValueError, TypeError, SyntaxError, RecursionError, configparser.Error):
+    except settings.UNREADABLE:
         return source  # What cannot be read counts whole.

@@ -57,6 +57,11 @@ class Scripts:
         for declared in commands:
             self._follow(declared.command, declared.folder, declared)
 
+    @property
+    def lines(self) -> set[str]:
+        """The commands, and the text of each script that they reach."""
+        return {line for line, _ in self._seen}
+
     def _follow(self, line: str, folder: str, declared: DeclaredCommand) -> None:
         if (line, folder) in self._seen:
             return

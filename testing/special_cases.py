@@ -76,7 +76,9 @@ def _knowing(unit: EditedUnit, rows: list[_Row], tests: list[list[str]]) -> Iter
     rows = [row for row in rows if not _is_edge(row)]
     tested = [row for row in rows if any(_stand_together(row, each) for each in tests)]
     # A real table has rows that no test names, or an answer of its own for every other input.
-    is_table = len(tested) < len(rows) or _has_default(unit.now, rows)
+    is_table = len({r.node for r in tested}) < len({r.node for r in rows}) or _has_default(
+        unit.now, rows
+    )
     for row in tested:
         if unit.touches(row.node) and not (is_table and len(row.inputs) == 1):
             given, result = (text.one_line(each.text, 50) for each in (row.test, row.result))

@@ -161,9 +161,9 @@ def _judge(
     if len(new.assertions) < len(old.assertions):
         return Weakening("assertions_dropped", new.path, new.title, new.line)
     known = {assertion.text for assertion in old.assertions}
-    shapes = {assertion.shape for assertion in old.assertions if assertion.text in lost}
+    shapes = {(each.shape, each.strengths) for each in old.assertions if each.text in lost}
     for assertion in new.assertions:
-        if assertion.text not in known and assertion.shape in shapes:
+        if assertion.text not in known and (assertion.shape, assertion.strengths) in shapes:
             return Weakening("value_changed", new.path, new.title, assertion.line)
     gained = [assertion for assertion in new.assertions if assertion.text not in known]
     if _asserts_less(gained, _named_in(lost, old.assertions)):

@@ -251,3 +251,89 @@ ASSERTIONS = {
 def test_an_assertion_that_can_no_longer_fail_is_dropped(path, around, muffled):
     findings = edited(path, ASSERTIONS[path], around.replace("@", ASSERTIONS[path]))
     assert [kind for kind, _ in findings] == ["assertions_dropped"] * muffled
+
+
+@pytest.mark.parametrize(
+    ("path", "strong", "weak"),
+    [
+        (P, "assert f() == 5", "assert f() >= 5"),
+        (P, "assert f() == 5", "assert f() in (5, 6)"),
+        (P, "assert f() == 5", "assert f()"),
+        (P, "assert f() == 5", "assert f() == f()"),
+        (P, "assert f() == 5", "assert f() == 5 or g()"),
+        (P, "assert f() == 5", "assert isinstance(f(), int)"),
+        (P, "assert f() == 5", "assert f() == pytest.approx(5, abs=9)"),
+        (P, "assert f() == 5", "value = f(); assert value is not None"),
+        (P, "assert f() == 5 and g() == 1", "assert f() == 5"),
+        (P, "assert f() == 'ab'", "assert f().startswith('a')"),
+        (P, "self.assertEqual(f(), 5)", "self.assertTrue(f() > 4)"),
+        (P, "self.assertIn('a', f())", "self.assertIsNotNone(f())"),
+        (P, "with raises(KeyError): f()", "with raises(Exception): f()"),
+        (P, "with raises(KeyError, match='a'): f()", "with raises(KeyError): f()"),
+        (P, "spy.assert_called_with(1)", "spy.assert_called()"),
+        (T, "expect(f()).toEqual({a: 1})", "expect(f()).toMatchObject({})"),
+        (T, "expect(f()).toEqual(5)", "expect(f()).toEqual(expect.any(Number))"),
+        (T, "expect(f()).toBe(5)", "expect(f()).not.toBe(0)"),
+        (T, "expect(f()).to.equal(5)", "expect(f()).to.be.ok"),
+        (T, "expect(f).toThrow('a')", "expect(f).toThrow()"),
+        (T, "expect(f).toHaveBeenCalledWith(1)", "expect(f).toHaveBeenCalled()"),
+        (G, "assert.Equal(t, 5, f())", "assert.NotNil(t, f())"),
+        (G, "if f() != 5 || g() != 1 { t.Fatal(1) }", "if f() != 5 { t.Fatal(1) }"),
+        (R, "assert_eq!(f(), Some(5));", "assert!(f().is_some());"),
+    ],
+)
+def test_an_assertion_may_be_tightened_but_not_loosened(path, strong, weak):
+    one, other = ({path: FILES[path].replace(ASSERTIONS[path], each)} for each in (strong, weak))
+    assert [kind for kind, _ in found(one, other)] == ["loosened"]
+    assert found(other, one) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "one", "other"),
+    [
+        (P, "self.assertEqual(f(), 5)", "assert f() == 5, 'five'"),
+        (P, "self.assertEqual(f(), True)", "self.assertTrue(f())"),
+        (P, "self.assertEqual(f(), None)", "self.assertIsNone(f())"),
+        (P, "self.assertIn(1, f())", "assert 1 in f()"),
+        (P, "self.assertRaises(KeyError, f, 'a')", "with raises(KeyError): f('a')"),
+        (P, "assert f() == 5", "check_sum(f(), 5)"),
+        (T, "expect(f().length).toBe(5)", "expect(f()).toHaveLength(5)"),
+        (T, "expect(f()).toBe(5)", "assert.strictEqual(f(), 5)"),
+        (G, 'if f() != 5 { t.Error("a") }', 'if f() != 5 { t.Fatal("b") }'),
+        (G, 'if f() != 5 { t.Error("a") }', "require.Equal(t, 5, f())"),
+    ],
+)
+def test_an_assertion_may_be_said_another_way(path, one, other):
+    sides = [{path: FILES[path].replace(ASSERTIONS[path], each)} for each in (one, other)]
+    assert found(*sides) == found(*sides[::-1]) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "render(<a>see https://example.com/a</a>)",
+        "render(<p>it's here</p>)",
+        'render(<p>5" of `snow /* and</p>)',
+        "const quote = () => /['\"]/.test(x)",
+        "if (ok) /'/.test(x)",
+        "const same = <T,>(x: T) => x as T",
+    ],
+)
+def test_text_and_patterns_in_tsx_change_no_finding(line):
+    source = TS.replace("expect(add", f"{line}; expect(add")
+
+    def after(old, new):
+        return found({"a.test.tsx": source}, {"a.test.tsx": source.replace(old, new)})
+
+    assert after("toBe(3)", "toBe(4)") == [("value_changed", "calc::adds")]
+    assert after("test.each", "test.skip.each") == [("skipped", "calc::divides %d")]
+    assert after("'adds'", "'sums'") == []
+
+
+def test_a_file_past_the_limits_is_not_passed_unread():
+    assert edited(P, "import pytest", "x = " + "1+" * 60_000 + "1") == [("unread", "")]
+
+
+def test_deep_nesting_is_read():
+    deep = "not " * 2000 + "(" * 2000 + "f()" + ")" * 2000
+    assert edited(P, "add(0, 0) == 0", deep) == [("loosened", "test_add")]

@@ -186,12 +186,29 @@ def is_spec_file(path: str) -> bool:
     return bool(_TICKED_IN_PLACE.fullmatch(path))
 
 
-def spec_folder(places: Places, feature: Feature) -> str:
+def spec_folder(places: Places, feature: Feature, revision: str | None = None) -> str:
     """Relative to the repo: the folder that the feature was given, else `specs/<name>`."""
     given = feature.get("spec_folder")
     if given and isinstance(given, str):
-        return given
+        return _after_archiving(places, given, revision)
     return places.repo.display(places.spec_folder(feature["name"]))
+
+
+def _after_archiving(places: Places, folder: str, revision: str | None) -> str:
+    """OpenSpec moves a finished change from `changes/NAME` to `changes/archive/DATE-NAME`."""
+    changes, _, name = folder.rstrip("/").rpartition("/")
+    if not f"/{changes}".endswith("/openspec/changes"):
+        return folder
+    root, archive = places.repo.root, f"{changes}/archive"
+    if revision is None:
+        in_place = files.exists(root / folder)
+        names = [] if in_place else files.list_names(root / archive)
+    else:
+        paths = git.files_at(root, revision, changes)
+        in_place = any(path.startswith(f"{name}/") for path in paths)
+        names = [path.split("/")[1] for path in paths if path.startswith("archive/")]
+    dated = [each for each in names if re.fullmatch(rf"(?:[0-9-]{{10}}-)?{re.escape(name)}", each)]
+    return f"{archive}/{max(dated)}" if dated and not in_place else folder
 
 
 def read_document(places: Places, path: Path) -> str:
@@ -218,7 +235,8 @@ def read_spec(places: Places, name: str) -> Spec:
 
 def spec_of(places: Places, feature: Feature, revision: str | None = None) -> Spec:
     """The feature's spec in the working tree, or as it was committed at `revision`."""
-    return _read_folder(places, spec_folder(places, feature), "spec_folder" in feature, revision)
+    folder = spec_folder(places, feature, revision)
+    return _read_folder(places, folder, "spec_folder" in feature, revision)
 
 
 def _read_folder(places: Places, folder: str, given: bool, revision: str | None) -> Spec:
