@@ -60,8 +60,12 @@ class Opening:
 
     def _answer(self, for_the_sdk: "queue.SimpleQueue[bytes | None]") -> None:
         try:
-            while self._is_early and self._lines_left and (line := self._input.readline()):
-                if (passed_on := self._receive(line)) is not None:
+            while self._is_early and self._lines_left:
+                line = self._input.readline()
+                if not line:
+                    break
+                passed_on = self._receive(line)
+                if passed_on is not None:
                     for_the_sdk.put(passed_on)
         except OSError:
             pass  # The client is gone, as the SDK will find.
@@ -94,7 +98,8 @@ class Opening:
             self._first_request = self._first_request or key
             key = key if is_first else self._first_request + key
             may_answer = self._is_early and (is_first or self.greeted.is_set())
-            if not may_answer or (result := self._cache.get(key)) is None:
+            result = self._cache.get(key) if may_answer else None
+            if result is None:
                 self._awaited[message["id"]] = key, False
                 return line
             if is_first:

@@ -1,26 +1,33 @@
 """`doctor --probe`: start each binding as its client would, and ask which repo it serves."""
 
+import contextlib
 import json
-import logging
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TextIO
-
-import anyio
-from mcp import Client, StdioServerParameters, stdio_client
-from mcp_types import Implementation, TextResourceContents
+from typing import IO, Any, NamedTuple
 
 from desired_state.bindings import WORKSPACE_FOLDER
+from mcp_server.session import PROBE_CLIENT
 from reconciler.bound_entries import command_line
 from reconciler.health.clients import Binding, ClientState
+from workspace import processes
 from workspace.conditions import Condition
 from workspace.repo import Repo
 from workspace.version import VERSION
 
-PROBE_NAME = "harness-probe"
 TIMEOUT_SECONDS = 30  # what most clients allow
+
+_MAX_LINE_BYTES = 4 * 1024 * 1024
+_HANDSHAKE = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": PROBE_CLIENT, "version": VERSION},
+}
 
 
 class _Launch(NamedTuple):
@@ -30,8 +37,6 @@ class _Launch(NamedTuple):
 
 
 def probe_bindings(repo: Repo, states: Sequence[ClientState]) -> Iterator[Condition]:
-    # The SDK logs a traceback for each line that is not JSON-RPC. The condition says enough.
-    logging.getLogger("mcp").setLevel(logging.CRITICAL)
     faults: dict[_Launch, str | None] = {}
     for state in states:
         if state.binding is None:
@@ -67,38 +72,53 @@ def _launch(repo: Repo, state: ClientState, binding: Binding) -> _Launch:
 def _fault(repo: Repo, launch: _Launch) -> str | None:
     if not launch.command:
         return "has no command"
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
+    with tempfile.TemporaryFile() as stderr:
         try:
-            served = anyio.run(_served_repo, launch, stderr)
-        except Exception as error:  # Whatever the program is, and however it fails.
+            served = _served_repo(launch, stderr)
+        except processes.StartError as error:
+            return f"cannot be started. {error}"
+        except (OSError, ValueError, LookupError, TypeError) as error:
             stderr.seek(0)
-            said = " ".join(stderr.read().split())[-300:]
-            return _describe(error) + (f": {said}" if said else "")
+            said = " ".join(stderr.read().decode(errors="replace").split())[-300:]
+            is_late = isinstance(error, TimeoutError)
+            how = f"within {TIMEOUT_SECONDS} s" if is_late else "as harness does"
+            return f"did not answer {how}" + (f": {said}" if said else "")
     return None if os.path.realpath(served) == str(repo.root) else f"serves {served}, not this repo"
 
 
-async def _served_repo(launch: _Launch, stderr: TextIO) -> str:
-    server = StdioServerParameters(
-        command=launch.command[0],
-        args=list(launch.command[1:]),
-        env={**os.environ, **dict(launch.env)},
-        cwd=launch.cwd,
+def _served_repo(launch: _Launch, stderr: IO[bytes]) -> str:
+    """In plain JSON-RPC, since the SDK's client would start and end the process by itself."""
+    server = processes.start(
+        launch.command, launch.cwd, env=dict(launch.env), stdin=subprocess.PIPE, stderr=stderr
     )
-    transport = stdio_client(server, errlog=stderr)
-    identity = Implementation(name=PROBE_NAME, version=VERSION)
-    with anyio.fail_after(TIMEOUT_SECONDS):
-        async with Client(transport, mode="legacy", client_info=identity) as client:
-            # A resource, because `toolsets` can turn every tool off.
-            [health] = (await client.read_resource("harness://health")).contents
-    text = health.text if isinstance(health, TextResourceContents) else ""
-    return str(json.loads(text)["repo_path"])
+    with server, ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(_ask_for_repo, server).result(TIMEOUT_SECONDS)
+        finally:
+            processes.end_tree(server)
 
 
-def _describe(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, TimeoutError):
-        return f"did not answer within {TIMEOUT_SECONDS} s"
-    if isinstance(error, OSError):
-        return f"cannot be started ({error.strerror})"
-    return "did not answer as harness does"
+def _ask_for_repo(server: subprocess.Popen[bytes]) -> str:
+    _send(server, {"id": 1, "method": "initialize", "params": _HANDSHAKE})
+    _result(server, 1)
+    _send(server, {"method": "notifications/initialized"})
+    # A resource, because `toolsets` can turn every tool off.
+    _send(server, {"id": 2, "method": "resources/read", "params": {"uri": "harness://health"}})
+    return str(json.loads(_result(server, 2)["contents"][0]["text"])["repo_path"])
+
+
+def _send(server: subprocess.Popen[bytes], message: dict[str, Any]) -> None:
+    assert server.stdin
+    server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+
+def _result(server: subprocess.Popen[bytes], request_id: int) -> Any:
+    """Other lines are passed over, as clients pass over a wrapper's greeting."""
+    assert server.stdout
+    for line in iter(partial(server.stdout.readline, _MAX_LINE_BYTES), b""):
+        message = None
+        with contextlib.suppress(ValueError):
+            message = json.loads(line)
+        if isinstance(message, dict) and message.get("id") == request_id:
+            return message["result"]
+    raise ConnectionError

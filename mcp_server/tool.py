@@ -71,7 +71,8 @@ def _kinds(annotation: object) -> set[object]:
 def _as_list(text: str) -> list[object]:
     """From `[1, 2]`, `["a"]`, `1, 2` or `1`."""
     with contextlib.suppress(HarnessError):
-        if isinstance(parsed := json_text.parse(text), list):
+        parsed = json_text.parse(text)
+        if isinstance(parsed, list):
             return parsed
     items = (
         item.strip(" '\"") for item in text.strip().removeprefix("[").removesuffix("]").split(",")

@@ -4,6 +4,7 @@ Triggers note each changed id, whoever changed it, and `catch_up` indexes those.
 columns are the ones that arufheim-harness writes, so it can still use the database.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -70,7 +71,8 @@ def catch_up(db: "Connection") -> None:
 
 
 def _level_labels(title: list[str], body: list[str]) -> list[str]:
-    counts, factor = strength.weighed(title, body)
+    weighed, factor = strength.weighed(title, body)
+    counts = Counter(weighed)
     levels = ((word, strength.level_of(count * factor)) for word, count in counts.items())
     return [level_label(word, level) for word, level in levels if level >= 0]
 

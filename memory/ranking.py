@@ -89,23 +89,22 @@ class Ranking:
 
 def score(title: str, body: str, rarities: dict[Term, float]) -> float:
     """A term counts by its strongest form, and a phrase by its weakest word."""
-    counts, factor = strength.weighed(title.split(), body.split())
-
-    def count_of(phrase: str, is_prefix: bool) -> int:
-        if not is_prefix and " " not in phrase:
-            return counts.get(phrase, 0)
-        if f" {phrase}{'' if is_prefix else ' '}" not in f" {title} {body} ":
-            return 0
-        *first, last = phrase.split()
-        forms = [word for word in counts if word.startswith(last)] if is_prefix else [last]
-        return min([max(counts[word] for word in forms), *(counts[word] for word in first)])
-
-    total = 0.0
-    for term, rarity in rarities.items():
-        count = max([count_of(phrase, term.is_prefix) for phrase in term.phrases])
-        if count:
-            total += rarity * strength.worth(count * factor)
+    words, factor = strength.weighed(title.split(), body.split())
+    text, total = f" {title} {body} ", 0.0
+    for (phrases, is_prefix), rarity in rarities.items():
+        end = "" if is_prefix else " "
+        counts = [_count(words, each, is_prefix) for each in phrases if f" {each}{end}" in text]
+        if counts:
+            total += rarity * strength.worth(max(counts) * factor)
     return total
+
+
+def _count(words: list[str], phrase: str, is_prefix: bool) -> int:
+    parts = phrase.split()
+    if not is_prefix:
+        return min(map(words.count, parts))
+    completions = {word for word in words if word.startswith(parts[-1])}
+    return min([max(map(words.count, completions)), *map(words.count, parts[:-1])])
 
 
 def _at_level(term: Term, level: int) -> str:

@@ -1,7 +1,6 @@
 """How strongly an entry is about a word. The index and the ranking must agree on it."""
 
 from bisect import bisect_right
-from collections import Counter
 
 _TITLE_WEIGHT = 3
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
@@ -13,11 +12,11 @@ LEVELS = tuple(2 ** (step / 3) for step in range(-3, 16))
 MOST_WORTH = 2
 
 
-def weighed(title: list[str], body: list[str]) -> tuple[Counter[str], float]:
-    """How often each word counts, and the factor that turns a count into a strength."""
+def weighed(title: list[str], body: list[str]) -> tuple[list[str], float]:
+    """Each word as often as it counts, and the factor that turns a count into a strength."""
     relative_length = len(body) / _USUAL_WORDS
     factor = 1 / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
-    return Counter(title * _TITLE_WEIGHT + body), factor
+    return title * _TITLE_WEIGHT + body, factor
 
 
 def level_of(strength: float) -> int:

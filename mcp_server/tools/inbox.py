@@ -5,6 +5,7 @@ from pathlib import Path
 from mcp_server import guards
 from mcp_server.replies import MAX_REPLY_BYTES
 from mcp_server.tool import Arguments, Call, Result, tool
+from workflow import inbox
 
 # Leaves room for the title and for the note that says where the file went.
 _CONTENT_BYTES = MAX_REPLY_BYTES - 2000
@@ -22,8 +23,6 @@ class Consume(Arguments):
     if_cut="Consume these to see the rest.",
 )
 def list_items(call: Call, _arguments: Arguments) -> Result:
-    from workflow import inbox
-
     return inbox.list_items(call.repo) or "The inbox is empty."
 
 
@@ -35,8 +34,6 @@ def list_items(call: Call, _arguments: Arguments) -> Result:
     risk="R2",
 )
 def consume(call: Call, arguments: Consume) -> Result:
-    from workflow import inbox
-
     def require_readable(item: Path) -> None:
         guards.readable(call.repo, call.session.config(), call.repo.display(item))
         call.session.client_rules().require(item, call.confirm)

@@ -22,7 +22,12 @@ def literal_finder(query: str, ignore_case: bool) -> Finder:
     if not ignore_case:
         return lambda text, start: text.find(query, start)
     search = re.compile(re.escape(query), re.IGNORECASE).search
-    return lambda text, start: match.start() if (match := search(text, start)) else -1
+
+    def find(text: str, start: int) -> int:
+        match = search(text, start)
+        return match.start() if match else -1
+
+    return find
 
 
 def regex_finder(query: str, ignore_case: bool, deadline: float) -> Finder:
@@ -51,7 +56,8 @@ def regex_finder(query: str, ignore_case: bool, deadline: float) -> Finder:
             start, end = line_around(text, lead)
             if lead < 0 or start == len(text):
                 break
-            if (column := search(text[start:end], 0)) >= 0:
+            column = search(text[start:end], 0)
+            if column >= 0:
                 return start + column
             start = end + 1
         return -1

@@ -39,8 +39,8 @@ def read_form(path: Path) -> Form:
     with open(path, encoding="latin-1") as file:  # one character for each byte
         last = block = file.read(_BLOCK_CHARACTERS)
         has_bom = block.startswith(codecs.BOM_UTF8.decode("latin-1"))
-        while block := file.read(_BLOCK_CHARACTERS):
-            last = block
+        while block:
+            last, block = block, file.read(_BLOCK_CHARACTERS)
         names = {None: "none", "\n": "LF", "\r\n": "CRLF", "\r": "CR"}
         line_ends = "mixed" if isinstance(file.newlines, tuple) else names[file.newlines]
     return Form(line_ends, last.endswith("\n"), has_bom)
