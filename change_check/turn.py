@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from change_check.authorship import Authorship, Standing, standing
 from workflow.backlog.branches import active_feature
-from workflow.backlog.feature import Feature, status_of, times_resumed
+from workflow.backlog.feature import Feature, times_resumed
 from workflow.backlog.store import Backlog
 from workflow.checks.registry import check_workflow
 from workflow.gates.receipts import generated_files, missing_receipts
@@ -79,7 +79,7 @@ class Look:
 
     @cached_property
     def blocked(self) -> list[str]:
-        blocked = [f for f in self.backlog.with_status("blocked") if status_of(f) == "blocked"]
+        blocked = self.backlog.with_status("blocked")
         return [f"{feature['id']}:{times_resumed(feature)}" for feature in blocked]
 
     @cached_property

@@ -3,8 +3,9 @@
 from runner.results import Role
 from workflow.backlog.feature import Feature, goal, is_sdd
 from workflow.backlog.paths import Places
+from workflow.backlog.store import Backlog
 from workflow.gates.spec import ONE_FILE, ONE_FILE_SHAPE, spec_of
-from workflow.progress import own_notes
+from workflow.progress.keeping import notebook
 from workspace import text
 from workspace.repo import Repo
 
@@ -63,7 +64,7 @@ def prompt(
             room = _SPEC_CHARACTERS // len(spec.texts)
             rest = "\n[Read the rest in the file.]" if len(content) > room else ""
             sections[f"{spec.folder}/{name}"] = content[:room] + rest
-    if not (notes := own_notes.read_notes(places, feature)).is_blank:
+    if not (notes := notebook(Backlog(places.repo)).read(feature)).is_blank:
         sections["Its notes"] = str(notes)[-_NOTES_CHARACTERS:]
     if failure:
         cause, _, printed = failure.partition("\n")

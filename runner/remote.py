@@ -11,9 +11,9 @@ from runner.history import Commit, Trailers, commit_of
 from runner.limits import PauseError
 from runner.setting import BRANCH_PREFIX, Setting
 from runner.worktree import GIT_SECONDS
-from workflow.backlog.branches import clone_id
 from workflow.backlog.feature import Feature
 from workflow.backlog.format import identity
+from workflow.backlog.ids import clone_id
 from workflow.backlog.store import Backlog
 from workspace import git
 from workspace.errors import HarnessError

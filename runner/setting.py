@@ -127,7 +127,7 @@ def read_setting(
     if agent is None and config.runner.command:
         agent = OwnCommand(config.runner.command)
     problems = []
-    if Backlog(repo).format != "files":
+    if not Backlog(repo).merges_without_driver:
         problems.append(
             "It needs scaffold.state `files`, so that its branches merge: "
             "run `harness migrate --state files`, and commit."
@@ -175,6 +175,6 @@ def _uncommitted_rules(repo: Repo, checkout: git.Checkout, config: Config) -> li
     now = config.resolved()
     if changed := [key for key in _JUDGING_KEYS if committed.get(key) != now[key]]:
         return [f"Its branches start from HEAD, which lacks your `{changed[0]}`: commit {name}."]
-    if Backlog(repo, revision="HEAD").format != "files":
+    if not Backlog(repo, revision="HEAD").merges_without_driver:
         return ["Its branches start from HEAD, where the backlog is a list: commit .harness/."]
     return []

@@ -15,7 +15,8 @@ from workflow.gates.receipts import closed_receipt_problems
 from workflow.gates.tree import is_content, state_paths
 from workflow.loop.reducer import NEW_BUDGET, Actor, Phase
 from workflow.loop.store import Loop, Loops
-from workflow.progress import notes, own_notes
+from workflow.progress import notes
+from workflow.progress.keeping import notebook
 from workspace import text
 from workspace.errors import HarnessError
 
@@ -95,7 +96,7 @@ class State:
         said = (their_loop.events if their_loop else [])[len(our_loop.events if our_loop else []) :]
         reasons = [e.get("summary") for e in said if isinstance(e, dict)][-1:]
         if not reasons or their_loop is None or _ended_by_status(their_loop):
-            log = own_notes.read_notes(backlog.places, ours).words(notes.LOG)
+            log = notebook(backlog).read(ours).words(notes.LOG)
             reasons = list(log.splitlines()[-1:])
         return Left(True, text.one_line("".join(map(str, reasons))), findings)
 

@@ -39,3 +39,18 @@ def test_every_module_that_holds_a_check_is_loaded_for_a_report():
         if "\n@check(" in text
     }
     assert holders and holders - {*loaded} == set()
+
+
+def test_only_the_store_asks_which_format_the_state_is_in():
+    """The migration has both formats as its subject, and `keeping` is the store of the notes."""
+    store = ("workflow/backlog/", "workflow/migration/", "workflow/progress/keeping.py")
+
+    def asks(node):
+        if isinstance(node, ast.Attribute):
+            return node.attr == "format" and "places" in ast.unparse(node.value).lower()
+        compared = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+        return any(getattr(part, "value", None) in ("list", "files") for part in compared)
+
+    asking = {path for path, text in SOURCES.items() if any(map(asks, ast.walk(ast.parse(text))))}
+    assert "workflow/backlog/store.py" in asking
+    assert {path for path in asking if not path.startswith(store)} == set()

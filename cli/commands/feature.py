@@ -10,7 +10,7 @@ from cli.render import output
 from cli.trail import trail_lines
 from workflow.backlog.feature import (
     Feature,
-    ShownStatus,
+    Status,
     in_order,
     is_sdd,
     label,
@@ -141,9 +141,7 @@ def _show_added(reply: dict[str, Any], merged: bool) -> None:
 
 @app.command("list")
 def list_features(
-    status: Annotated[
-        ShownStatus | None, typer.Option(help="Only features with this status.")
-    ] = None,
+    status: Annotated[Status | None, typer.Option(help="Only features with this status.")] = None,
     with_closed: Annotated[bool, typer.Option("--all", help="Closed and cancelled too.")] = False,
     as_json: AsJson = False,
     repo_path: RepoPath = None,
@@ -233,9 +231,9 @@ def show(
 def set_feature(
     feature_id: FeatureId,
     new_status: Annotated[
-        ShownStatus | None, typer.Argument(metavar="[STATUS]", help="Short for --status.")
+        Status | None, typer.Argument(metavar="[STATUS]", help="Short for --status.")
     ] = None,
-    status: Annotated[ShownStatus | None, typer.Option(help="The new status.")] = None,
+    status: Annotated[Status | None, typer.Option(help="The new status.")] = None,
     name: Annotated[str | None, typer.Option(help="A new name; its files move along.")] = None,
     description: Annotated[
         str | None, typer.Option("--description", "-d", help="New text.")

@@ -32,7 +32,8 @@ from reconciler import saved_plans
 from reconciler.health.report import examine
 from reconciler.reconcile import execute
 from reconciler.request import Request
-from workflow.backlog.paths import Places
+from workflow.backlog.store import Backlog
+from workflow.migration.plan import present_format
 from workspace import git
 from workspace.config.model import ScaffoldLayout, StateFormat
 from workspace.repo import Repo, find_repo
@@ -84,7 +85,7 @@ def _show_next_steps(repo: Repo) -> None:
             "harness is not on PATH, where command-line clients look for it. "
             f"Link {Path(sys.argv[0]).absolute()} into a folder that is, or install with pipx."
         )
-    if repo.config().scaffold.state == "list" and _has_remote(repo):
+    if not Backlog(repo).merges_without_driver and _has_remote(repo):
         output.say(
             "\nWorking through pull requests? ",
             ("harness setup --team", "bold"),
@@ -148,7 +149,7 @@ def migrate(
     layout = repo.config().scaffold.layout
     move: dict[str, object] = {"from_layout": layout, "to_layout": to or layout, "dry_run": plan}
     if state:
-        move |= {"from_state": Places(repo).format, "to_state": state}
+        move |= {"from_state": present_format(repo), "to_state": state}
     result = carry_out(repo, Request(layout=to, state=state), options)
     finish(result._replace(data=lambda: result.data() | move), as_json)
 

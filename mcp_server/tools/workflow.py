@@ -7,7 +7,7 @@ from pydantic import AliasChoices, Field
 
 from mcp_server.listing import ID_OR_NAME
 from mcp_server.tool import Arguments, Call, NonEmpty, Result, tool
-from workflow.backlog.feature import ShownStatus, label
+from workflow.backlog.feature import Status, label
 from workflow.loop.reducer import Actor, Phase, Progress
 from workspace import text
 from workspace.errors import HarnessError
@@ -35,7 +35,7 @@ class Add(Arguments):
 
 class Update(Arguments):
     id: Id
-    status: ShownStatus | None = None
+    status: Status | None = None
     name: str | None = None
     description: str | None = None
     depends_on: Ids | None = None

@@ -8,18 +8,18 @@ from reconciler.request import Request
 from reconciler.site import RepoSite
 from resources.model import Content
 from workflow.backlog.paths import Places
-from workflow.merge.attributes import MERGED_FEATURE_FILES, MERGED_FILES
+from workflow.backlog.strays import CODE as STATE_CODE
+from workflow.backlog.strays import configured_format
+from workflow.merge.attributes import MERGED_BY_FORMAT
 from workflow.migration.changes import Change
-from workflow.migration.plan import is_pending, plan_migration
-from workflow.progress.seeds import seed_files
-from workspace import files
+from workflow.migration.plan import is_pending, plan_migration, present_format
+from workflow.progress.keeping import seed_files
+from workspace import files, git
 from workspace.conditions import Condition
 from workspace.config.gates import FIRST_GATES
 from workspace.config.model import StateFormat
 from workspace.errors import FileError
 from workspace.repo import Repo
-
-STATE_CODE = "workflow.state.format"
 
 TEAM_SETTINGS: dict[str, dict[str, Any]] = {
     "scaffold": {"state": "files", "content": True},
@@ -28,10 +28,9 @@ TEAM_SETTINGS: dict[str, dict[str, Any]] = {
 
 
 def wanted_format(repo: Repo, request: Request) -> StateFormat:
-    """With no config to say otherwise, the one that the state is in."""
     if request.team or request.state:
         return request.state or "files"
-    return repo.config().scaffold.state if files.exists(repo.config_path) else Places(repo).format
+    return configured_format(Places(repo))
 
 
 def changed_settings(repo: Repo, request: Request, section: str) -> dict[str, Any]:
@@ -57,12 +56,10 @@ def seeds(repo: Repo, request: Request) -> dict[str, str]:
 
 
 def merged_files(state_format: StateFormat) -> tuple[str, ...]:
-    return MERGED_FEATURE_FILES if state_format == "files" else MERGED_FILES
+    return MERGED_BY_FORMAT[state_format]
 
 
 def plan_state(repo: Repo, request: Request) -> Plan:
-    from workflow.merge.stopped import is_merging
-
     site, places, target = RepoSite(repo), Places(repo), wanted_format(repo, request)
     try:
         changes = plan_migration(repo, target)
@@ -70,7 +67,7 @@ def plan_state(repo: Repo, request: Request) -> Plan:
         path = repo.display(repo.root / error.path)
         if error.is_merge_conflict and request.repair_workflow:
             return Plan()  # This run resolves it, and `settle` then does the rest.
-        if places.format != target:
+        if present_format(repo) != target:
             return Plan([blocked(path, "workflow", error, STATE_CODE)])
         message = f"Nothing was folded in from the other format: {repo.describe(error)}"
         return Plan(warnings=[Condition(STATE_CODE, "warn", message, path=path, line=error.line)])
@@ -78,7 +75,7 @@ def plan_state(repo: Repo, request: Request) -> Plan:
     raised = files.read_bytes(flag)
     if not changes and raised is None:
         return Plan()
-    stopped = is_merging(repo.root)  # Then the result goes into git's index.
+    stopped = git.is_merging(repo.root)  # Then the result goes into git's index.
     writes = [
         Write(
             site.resolve(str(change.path)),
@@ -101,13 +98,13 @@ def settle(repo: Repo, request: Request, moved: bool) -> None:
     """Fold in what had to wait for a conflict to be resolved, and repair what a move brought."""
     from reconciler.apply import apply
     from workflow.actions.repair import apply_repairs
-    from workflow.merge.stopped import is_merging, staging_changes
+    from workflow.merge.stopped import staging_changes
 
     waiting = plan_state(repo, request)
     if waiting.writes:
         apply(RepoSite(repo), waiting)
     if moved or waiting.writes:
-        with staging_changes(Places(repo)) if is_merging(repo.root) else nullcontext():
+        with staging_changes(Places(repo)) if git.is_merging(repo.root) else nullcontext():
             apply_repairs(repo)
 
 

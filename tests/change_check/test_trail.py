@@ -20,7 +20,7 @@ PERSON = "needs_person"
 def opened(request, root):
     def open_with(**gates):
         pr = PullRequest.opened(root, gates=gates, scaffold={"state": request.param})
-        assert Backlog(pr.repo).format == request.param
+        assert Backlog(pr.repo).places.format == request.param
         return pr
 
     return open_with

@@ -153,7 +153,7 @@ def test_an_agent_that_copies_the_examples_gets_a_feature_done(agent, spec, evid
     agent.data("harness_add", name="retry", sdd=True)
     agent.data("write_file", path="specs/retry/spec.md", content=examples(TEXTS[spec])[0])
     started = agent.data("harness_update", id="retry", status="in_progress")
-    assert started["next"].index("changelog") < started["next"].index("`harness test`")
+    assert started["next"].index("its tests") < started["next"].index("`harness test`")
     agent.data("run_command", command="harness test")
     close = {"id": "retry", "status": "done", "evidence": examples(TEXTS[evidence])[0]}
     rejection, approval = examples(TEXTS["reviewer"])[0], examples(TEXTS["verification"])[1]
@@ -176,7 +176,7 @@ def test_the_next_session_is_led_along_the_same_path(agent):
     brief = agent.data("harness_status", mode="brief_minimal")["startup_brief"]
     head = agent.data("read_file", path=re.search(r"next=read (\S+)", brief)[1])["content"]
     assert "last_strategy_delta" in head and "progress_set_plan" not in head
-    assert head.index("changelog") < head.index("`harness test`")
+    assert head.index("its tests") < head.index("`harness test`")
 
 
 def test_why_a_feature_is_blocked_reaches_the_person_and_the_next_session(agent, root):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.workflow.project import FILES, Project
-from workflow.actions import ids
+from workflow.backlog.files_format import FilesFormat
 from workspace import watcher
 
 
@@ -27,10 +27,14 @@ def state():
     return "list"
 
 
+def _next_id(stored, seed):
+    return 1 + max((feature["id"] for feature in (*stored.open, *stored.closed)), default=0)
+
+
 @pytest.fixture
 def project(root, state, monkeypatch):
     if state == "list":
         return Project.seeded(root)
     # Ids count up here, so that one test can name them in both formats.
-    monkeypatch.setattr(ids, "random_id", lambda backlog, seed=None: backlog.highest_id + 1)
+    monkeypatch.setattr(FilesFormat, "new_id", _next_id)
     return Project.seeded(root, **FILES)

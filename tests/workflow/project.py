@@ -11,7 +11,7 @@ from workflow.actions.record_event import Report, record_event
 from workflow.actions.update import update_feature
 from workflow.checks.registry import check_workflow
 from workflow.gates.receipts import recording_receipt
-from workflow.progress.seeds import seed_files
+from workflow.progress.keeping import seed_files
 from workflow.views.summary import summarize
 from workspace.errors import HarnessError
 from workspace.repo import Repo

@@ -6,7 +6,6 @@ from typing import Any
 
 from workflow.actions.close import transaction
 from workflow.actions.details import Details
-from workflow.actions.ids import next_id
 from workflow.backlog import names
 from workflow.backlog.cycles import find_cycle
 from workflow.backlog.feature import Feature, dependencies, is_sdd, label, status_of
@@ -50,7 +49,7 @@ def add_feature(
         Details(spec or None, priority, ticket).apply(backlog.places, feature)
         set_dependencies(backlog, feature, depends_on)
         # Clones can choose the same id. The uid tells their features apart in a merge.
-        feature |= {"id": next_id(backlog), "uid": os.urandom(4).hex()}
+        feature |= {"id": backlog.new_id(), "uid": os.urandom(4).hex()}
         backlog.add(feature)
     reply = {"added": feature, "total_features": unfinished_count(backlog)}
     return reply | (_spec_advice(backlog, feature) if is_sdd(feature) else {})
@@ -89,14 +88,16 @@ def set_dependencies(backlog: Backlog, feature: Feature, ids: Sequence[Reference
     feature.pop("depends_on_uids", None)
     if not numbers:
         return
-    by_id = {each: other for each in numbers if (other := backlog.find(each))}
-    if unknown := [each for each in numbers if each not in by_id]:
+    by_id = {other["id"]: other for other in map(backlog.find, numbers) if other}
+    unknown = [each for each in numbers if each not in by_id]
+    if unknown:
         raise HarnessError(
             f"depends_on names {text.listed(unknown)}, but there is no such feature. Add it first."
         )
     feature["depends_on"] = numbers
     # So that a dependency follows the right feature when a shared id is renumbered.
-    if uids := [by_id[each]["uid"] for each in numbers if "uid" in by_id[each]]:
+    uids = [other["uid"] for other in by_id.values() if "uid" in other]
+    if uids:
         feature["depends_on_uids"] = uids
     cycle = find_cycle(_reachable(backlog, feature), only_from_first=True)
     if cycle:

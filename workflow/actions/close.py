@@ -8,7 +8,8 @@ from workflow.backlog.list_format import take_edits
 from workflow.backlog.store import Backlog, read_backlog, refuse_while_migrating
 from workflow.loop import status_events
 from workflow.loop.store import Loops
-from workflow.progress import handover, head
+from workflow.progress import head
+from workflow.progress.keeping import notebook
 from workspace.repo import Repo
 
 
@@ -27,20 +28,21 @@ def transaction(repo: Repo) -> Iterator[Backlog]:
 
 def close(backlog: Backlog, feature: Feature, archived: Feature) -> None:
     """Store `feature` as closed, with the fields of `archived`."""
-    handover.check_readable(backlog.places)
+    notebook(backlog).check_readable()
     backlog.archive(feature, archived)
     _finish(backlog, feature, archived)
 
 
 def _finish(backlog: Backlog, leftover: Feature, archived: Feature) -> None:
     end_loop(backlog, archived)
-    handover.archive_notes(backlog, archived)
+    notebook(backlog).archive(archived)
     backlog.drop_leftover(leftover)
 
 
 def end_loop(backlog: Backlog, closed: Feature) -> None:
     loops = Loops(backlog)
-    if loop := loops.find(closed):
+    loop = loops.find(closed)
+    if loop:
         status_events.end(loop, "done")
         loops.save(loop, closed)
         head.write_head(backlog, closed, loop)

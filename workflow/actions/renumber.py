@@ -1,6 +1,5 @@
 """Give each feature that shares an id, but the first, a new one."""
 
-from workflow.actions.ids import next_id, random_id
 from workflow.backlog.feature import Feature, dependencies
 from workflow.backlog.store import Backlog
 from workflow.loop.store import Loops
@@ -21,8 +20,7 @@ def renumber(backlog: Backlog, feature: Feature) -> None:
     keepers = [f for f in backlog.everything if f["id"] == old_id and f is not feature]
     others = map(loops.find, keepers)
     shares_loop = loop and loop.path in [other.path for other in others if other]
-    seed = feature.get("uid") or feature["name"]
-    feature["id"] = random_id(backlog, str(seed)) if backlog.format == "files" else next_id(backlog)
+    feature["id"] = backlog.new_id(seed=str(feature.get("uid") or feature["name"]))
     feature.setdefault("renumbered_from", old_id)
     dependents = []
     for other in backlog.everything:

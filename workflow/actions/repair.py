@@ -14,7 +14,8 @@ from workflow.backlog.paths import Places
 from workflow.backlog.store import Backlog, read_backlog
 from workflow.loop.store import Loops
 from workflow.merge import stopped
-from workflow.progress import handover, head
+from workflow.progress import head
+from workflow.progress.keeping import notebook
 from workspace import files
 from workspace.errors import FileError
 from workspace.repo import Repo
@@ -47,8 +48,9 @@ def _temporary_files(places: Places) -> list[Path]:
 
 def _closed_with_open_loop(backlog: Backlog, loops: Loops) -> Iterator[Feature]:
     """A close in place that was cut short leaves no other trace."""
-    for feature in filter(closed_by_harness, backlog.closed if backlog.format == "files" else ()):
-        if (loop := loops.find(feature)) and loop.state.status == "open":
+    for feature in filter(closed_by_harness, backlog.closed_in_place):
+        loop = loops.find(feature)
+        if loop and loop.state.status == "open":
             yield feature
 
 
@@ -68,11 +70,12 @@ def _state_repairs(backlog: Backlog) -> Iterator[Repair]:
     for feature in backlog.with_status("in_progress"):
         if loops.find(feature) is None:
             yield Repair(display(loops.free_path(feature)), f"start the loop of {label(feature)}")
-    if active := active_feature(backlog):
+    active = active_feature(backlog)
+    if active:
         path = places.progress_file("head", active["name"])
         if not head.is_current(backlog, active, loops.find(active)):
             yield Repair(display(path), f"refresh the head file of {label(active)}")
-        if not handover.is_following(backlog, active):
+        if not notebook(backlog).is_following(active):
             yield Repair(display(places.current_notes), f"name {label(active)} as active")
 
 
@@ -109,4 +112,4 @@ def _repair_state(repo: Repo) -> None:
         if loops.find(feature) is None:
             loops.save(loops.find_or_start(feature), feature)
     head.refresh_head(repo)
-    handover.follow_active(backlog)
+    notebook(backlog).follow_active()

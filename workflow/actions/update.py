@@ -13,11 +13,10 @@ from workflow.actions.reopen import end_round
 from workflow.backlog.claims import deciding_claims, note_start
 from workflow.backlog.feature import (
     Feature,
-    ShownStatus,
+    Status,
     count_resume,
     label,
     recorded_messages,
-    shown,
     status_of,
 )
 from workflow.backlog.lookup import Reference, id_of, labels_of
@@ -30,7 +29,8 @@ from workflow.gates.transitions import Code, Ruling, may_become
 from workflow.loop import status_events
 from workflow.loop.advice import WAY_OUT, next_action
 from workflow.loop.store import Loop, Loops
-from workflow.progress import handover, head
+from workflow.progress import head
+from workflow.progress.keeping import notebook
 from workflow.progress.notes import write_markdown
 from workflow.views.listing import unfinished_count
 from workspace import clock, text
@@ -64,7 +64,7 @@ class GateError(HarnessError):
 def update_feature(
     repo: Repo,
     feature_id: Reference,
-    status: ShownStatus | None = None,
+    status: Status | None = None,
     name: str | None = None,
     description: str | None = None,
     depends_on: Sequence[Reference] | None = None,
@@ -102,7 +102,7 @@ def update_feature(
         if status and status_of(feature) == "cancelled":
             end_round(feature)
         ruling = _pass_gates(backlog, feature, status, loop, given) if status else Ruling()
-        handover.check_readable(backlog.places)
+        notebook(backlog).check_readable()
         if renamed:
             rename(backlog, feature, old_name, new_name, moves)
         if status != "done":
@@ -197,27 +197,27 @@ def _store(
         advice = _approval_advice(backlog, feature, ruling.spec)
     if status == "in_progress" and loop:
         advice = _start_advice(backlog, feature, ruling.spec, loop)
-        note_start(backlog.places, feature)
+        note_start(backlog, feature)
     backlog.put(feature)
     if loop:
         loops.save(loop, feature)
         head.write_head(backlog, feature, loop)
-    handover.follow_active(backlog)
-    reply: dict[str, Any] = {"updated": shown(feature), "total_features": unfinished_count(backlog)}
+    notebook(backlog).follow_active()
+    reply: dict[str, Any] = {"updated": feature, "total_features": unfinished_count(backlog)}
     return reply | ({"next": advice} if advice else {})
 
 
 def _enter(feature: Feature, status: str, gained: Feature, loop: Loop | None) -> None:
     if status == "cancelled":
-        status, gained = "blocked", {"cancelled_at": clock.timestamp()}
+        gained = {"cancelled_at": clock.timestamp()}
     else:
-        feature.pop("cancelled_at", None)  # Harness 2.0.0 leaves it when it resumes the feature.
-    if loop and status == "blocked":
+        count_resume(feature, status)
+        feature.pop("cancelled_at", None)  # With it, a blocked feature would be read as cancelled.
+    if loop and status in ("blocked", "cancelled"):
         status_events.end(loop, "blocked")
     restarted = feature.get("status") != status
     if loop and status == "in_progress" and (restarted or loop.state.status == "blocked"):
         status_events.resume(loop)
-    count_resume(feature, status)
     feature.pop("branch", None)
     feature.pop("started_in", None)
     feature |= {"status": status, **gained}
@@ -236,8 +236,8 @@ def _approval_advice(backlog: Backlog, feature: Feature, spec: Spec) -> str:
 
 
 def _start_advice(backlog: Backlog, feature: Feature, spec: Spec | None, loop: Loop) -> str:
-    """The whole way to the close, now that the README can still change without a new test run."""
-    steps = ["Make the change with its tests, and update the README, docs and changelog."]
+    """The whole way to the close, now that any file can still change without a new test run."""
+    steps = ["Make the change with its tests, and whatever else the repo's rules ask for."]
     with contextlib.suppress(FileError):  # The close reports a broken config.
         if backlog.repo.config().testing.commands:
             steps.append("Then run `harness test`.")
@@ -258,7 +258,7 @@ def _close(backlog: Backlog, feature: Feature, gained: Feature, given: Given) ->
         write_markdown(backlog.places, path, markdown)
     archived = feature | {"status": "done", "closed_at": clock.timestamp(), **gained}
     close(backlog, feature, archived)
-    handover.follow_active(backlog)
+    notebook(backlog).follow_active()
     advice = ["Commit the work together with the workflow's files."]
     if not archived["receipts"]:
         advice.append("No test was required: no testing command of harness.config.json applies.")

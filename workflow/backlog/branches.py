@@ -1,14 +1,13 @@
 """Branches and worktrees, and which feature a checkout is working on."""
 
-import contextlib
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 from workflow.backlog.feature import Feature
+from workflow.backlog.ids import clone_id
 from workflow.backlog.store import Backlog
-from workspace import files, git
-from workspace.errors import FileError, HarnessError
+from workspace import git
+from workspace.errors import HarnessError
 
 _EVERYONES = ("main", "master", "trunk", "develop")
 
@@ -41,18 +40,6 @@ def other_worktrees(root: Path) -> dict[Path, str]:
     return {other.top / inner: _branch_of(other) for other in git.other_checkouts(checkout)}
 
 
-def clone_id(root: Path, create: bool = False) -> str | None:
-    """Tells this clone's `main` from a teammate's. None until it has been created."""
-    checkout = git.find_checkout(root)
-    if checkout is None:
-        return None
-    path = checkout.common_dir / "harness" / "clone-id"
-    if create and not files.exists(path):
-        with contextlib.suppress(FileError):  # A sandbox may keep git's folder read-only.
-            files.write_atomic(path, os.urandom(4).hex())
-    return git.read_line(path) or None
-
-
 def work_place(feature: Feature) -> tuple[str, str]:
     """Where a feature is in progress: its branch, and its clone where every clone has that name."""
     branch = str(feature.get("branch") or "")
@@ -74,7 +61,8 @@ def active_feature(backlog: Backlog) -> Feature | None:
         return None
     branches = read_branches(backlog.repo.root)
     started = [f for f in started if not _is_a_teammates(backlog.repo.root, f, branches)]
-    if own := [feature for feature in started if feature.get("branch") == branches.here]:
+    own = [feature for feature in started if feature.get("branch") == branches.here]
+    if own:
         return own[0]
     free = [feature for feature in started if feature.get("branch") not in branches.elsewhere]
     return free[0] if len(free) == 1 else None

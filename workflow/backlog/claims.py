@@ -10,10 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from workflow.backlog.branches import clone_id, other_worktrees, read_branches
+from workflow.backlog.branches import other_worktrees, read_branches
 from workflow.backlog.feature import Feature
 from workflow.backlog.format import identity
-from workflow.backlog.paths import Places
 from workflow.backlog.store import Backlog
 from workspace import files, git
 from workspace.errors import HarnessError
@@ -36,7 +35,8 @@ class Claims:
 
     def on(self, feature: Feature) -> Claim | None:
         """Where another worktree has this feature in progress."""
-        if not (claim := self._held.get(identity(feature))):
+        claim = self._held.get(identity(feature))
+        if claim is None:
             return None
         here = read_branches(self._repo.root).here
         ours = feature.get("status") == "in_progress" and feature.get("branch") == here
@@ -59,10 +59,10 @@ def _mark(feature: Feature) -> str:
     return f"{identity(feature)!a} {feature.get('branch')!a}"
 
 
-def note_start(places: Places, feature: Feature) -> None:
+def note_start(backlog: Backlog, feature: Feature) -> None:
     """Before the started feature is stored. The claim must outlast a `git switch -c`."""
-    if places.format == "files" and (clone := clone_id(places.repo.root, create=True)):
-        feature["started_in"] = clone
+    places = backlog.places
+    backlog.mark_start(feature)
     files.make_local_folder(places.inside(places.cache))
     places.write(places.cache / _STARTED_HERE, _mark(feature))
 

@@ -5,11 +5,9 @@ from typing import Any, Literal, TypedDict, TypeGuard, cast, get_args
 
 from workspace import text
 
-Status = Literal["pending", "spec_ready", "in_progress", "done", "blocked"]
+Status = Literal["pending", "spec_ready", "in_progress", "done", "blocked", "cancelled"]
 STATUSES: tuple[Status, ...] = get_args(Status)
-# A cancelled feature is stored as blocked, with `cancelled_at`. So harness 2.0.0 still reads it,
-# and does not take it for done.
-ShownStatus = Literal["pending", "spec_ready", "in_progress", "done", "blocked", "cancelled"]
+SET_ASIDE = ("pending", "spec_ready", "blocked")
 
 PRIORITY_WORDS = {"urgent": 0, "high": 1, "normal": 2, "medium": 2, "low": 3}
 
@@ -71,13 +69,7 @@ def is_sdd(feature: Feature) -> bool:
 
 
 def status_of(feature: Feature) -> str:
-    status = str(feature.get("status"))
-    return "cancelled" if status == "blocked" and "cancelled_at" in feature else status
-
-
-def shown(feature: Feature) -> Feature:
-    """The feature as replies give it."""
-    return feature | {"status": "cancelled"} if status_of(feature) == "cancelled" else feature
+    return str(feature.get("status"))
 
 
 def parse_priority(value: object) -> int | None:

@@ -4,12 +4,11 @@ No committed file is shared between features, so work on different ones never co
 """
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from workflow.backlog import names
+from workflow.backlog import ids, names
 from workflow.backlog.feature import Feature, closed_by_harness, is_feature
 from workflow.backlog.format import Flaw, parse_records
 from workflow.backlog.outlines import Outline, Outlines, kept_outlines
@@ -22,13 +21,13 @@ from workspace.errors import ContentError, FileError
 FROM_LIST_KEY = "from_list"
 
 
-@dataclass
 class Stored:
     """One feature's file."""
 
-    feature: Feature
-    closed: bool
-    position: int | None = None
+    __slots__ = ("closed", "feature", "position")
+
+    def __init__(self, feature: Feature, closed: bool, position: int | None = None) -> None:
+        self.feature, self.closed, self.position = feature, closed, position
 
     @classmethod
     def parse(cls, data: bytes) -> "Stored":
@@ -82,9 +81,15 @@ def free_file_name(feature_id: int, taken: Container[str]) -> str:
 class FilesFormat:
     """Reads a file when its feature is asked for. A broken file hides no other feature."""
 
+    merges_without_driver = True
+    error = None
+
     def __init__(self, places: Places, source: Source = WORKING_TREE, quick: bool = False) -> None:
         self._quick = quick and source is WORKING_TREE
         self._places, self._source, self._folder = places, source, places.features
+        self.path = self.history_path = places.features
+        self.half_closed: list[tuple[Feature, Feature]] = []
+        self.disputed_files: list[Path] = []
         self._loaded: dict[str, Stored | None] = {}
         self._file_names: dict[int, str] = {}  # by the identity of the object
         self._flaws: dict[str, Flaw] = {}
@@ -138,6 +143,10 @@ class FilesFormat:
         return [each.feature for each in self._among(self.stored()) if each.closed]
 
     @property
+    def closed_in_place(self) -> list[Feature]:
+        return self.closed
+
+    @property
     def flaws(self) -> list[Flaw]:
         self.stored()
         return [self._flaws[name] for name in sorted(self._flaws)]
@@ -175,14 +184,24 @@ class FilesFormat:
     def path_of(self, feature: Feature) -> Path:
         return self._folder / self._file_names.get(id(feature), free_file_name(feature["id"], ()))
 
+    def new_id(self, seed: str | None) -> int:
+        return ids.random_id(lambda each: bool(self.with_id(each) or self.error_of(each)), seed)
+
+    def mark_start(self, feature: Feature) -> None:
+        clone = ids.clone_id(self._places.repo.root, create=True)
+        if clone:
+            feature["started_in"] = clone
+
     def add(self, feature: Feature) -> None:
         self._write(self._free_name(feature), Stored(feature, closed=False))
 
     def _free_name(self, feature: Feature) -> str:
         taken: list[str] = []
-        while files.exists(self._folder / (name := free_file_name(feature["id"], taken))):
+        while True:
+            name = free_file_name(feature["id"], taken)
+            if not files.exists(self._folder / name):
+                return name
             taken.append(name)
-        return name
 
     def put(self, features: Iterable[Feature]) -> None:
         for feature in features:

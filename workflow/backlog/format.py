@@ -24,6 +24,26 @@ class Flaw(NamedTuple):
 class Format(Protocol):
     """One snapshot. A feature is one object however it was found, so edits to it are seen."""
 
+    path: Path  # the file or folder to name in a message about the backlog as a whole
+    history_path: Path  # the same for the closed features
+    merges_without_driver: bool  # Work on different features never touches one file.
+
+    @property
+    def error(self) -> FileError | None:
+        """Why the features cannot be listed. One broken feature file is no such reason."""
+
+    @property
+    def half_closed(self) -> list[tuple[Feature, Feature]]:
+        """(left in the backlog, archived), after a merge or a close that was cut short."""
+
+    @property
+    def closed_in_place(self) -> list[Feature]:
+        """The closed ones that would not be `half_closed` had their close been cut short."""
+
+    @property
+    def disputed_files(self) -> list[Path]:
+        """Those with a merge's conflict noted outside their features."""
+
     @property
     def open(self) -> list[Feature]:
         """Oldest first."""
@@ -53,6 +73,12 @@ class Format(Protocol):
 
     def path_of(self, feature: Feature) -> Path: ...
 
+    def new_id(self, seed: str | None) -> int:
+        """One that no feature has. Where ids are drawn, one seed draws the same in every clone."""
+
+    def mark_start(self, feature: Feature) -> None:
+        """Add what the format records of a start."""
+
     def add(self, feature: Feature) -> None: ...
 
     def put(self, features: Iterable[Feature]) -> None: ...
@@ -73,7 +99,7 @@ def parse_records(data: bytes, key: str | None = None) -> Any:
     if key:
         value = as_document(value, key)
     else:
-        _make_id_whole(value)
+        normalize(value)
     if content.count('"id"') > (len(value[key]) if key else 1):
         json.loads(content, object_pairs_hook=_refuse_two_ids)
     return value
@@ -85,15 +111,19 @@ def as_document(value: object, key: str) -> dict[str, Any]:
     if not isinstance(document, dict) or not isinstance(document.get(key), list):
         raise ContentError(f'should be an object with a list under "{key}"')
     for entry in document[key]:
-        _make_id_whole(entry)
+        normalize(entry)
     return document
 
 
-def _make_id_whole(entry: Any) -> None:
-    """A hand edit or an export may write 3 as "3" or 3.0."""
-    retyped = type(entry) is dict and type(entry.get("id")) in (str, float)
-    if retyped and (whole := re.fullmatch(r"([0-9]{1,15})(?:\.0)?", str(entry["id"]))):
-        entry["id"] = int(whole[1])
+def normalize(entry: Any) -> None:
+    """Bring a stored feature into today's form."""
+    if type(entry) is not dict:
+        return
+    if type(entry.get("id")) in (str, float):  # A hand edit or an export may write "3" or 3.0.
+        whole = re.fullmatch(r"([0-9]{1,15})(?:\.0)?", str(entry["id"]))
+        entry["id"] = int(whole[1]) if whole else entry["id"]
+    if "cancelled_at" in entry and entry.get("status") == "blocked":  # as 2.1.0 stored it
+        entry["status"] = "cancelled"
 
 
 def _refuse_two_ids(pairs: list[tuple[str, Any]]) -> None:

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from workflow.backlog import names
+from workflow.backlog import ids, names
 from workflow.backlog.feature import (
+    CONFLICTS_KEY,
     Feature,
     closed_by_harness,
     fields_of,
@@ -39,7 +40,8 @@ class FeatureFile:
         self.error: FileError | None = None
         self.document: dict[str, Any] = {key: []}
         try:
-            if (data := source.read_bytes(path)) is not None:
+            data = source.read_bytes(path)
+            if data is not None:
                 self.document = parse_records(data, key)
         except ContentError as error:
             self.error = error.in_file(path)
@@ -55,17 +57,22 @@ class FeatureFile:
 class ListFormat:
     """A close writes the history first, so a feature that is in both lists is closed."""
 
+    merges_without_driver = False
+
     def __init__(self, places: Places, source: Source = WORKING_TREE) -> None:
-        self._places = places
+        self._places, self.path, self.history_path = places, places.backlog, places.history
         # In this order, a close that happens between the two reads cannot hide its feature.
         self.backlog = FeatureFile(places.backlog, BACKLOG_KEY, source)
         self.history = FeatureFile(places.history, HISTORY_KEY, source)
+        self.error = self.backlog.error or self.history.error
         self.closed = self.history.features()
+        self.closed_in_place: list[Feature] = []
         self.open: list[Feature] = []
-        self.half_closed: list[tuple[Feature, Feature]] = []  # (left in the backlog, archived)
+        self.half_closed: list[tuple[Feature, Feature]] = []
         archived = {identity(each): each for each in self.closed if closed_by_harness(each)}
         for feature in self.backlog.features():
-            if archived and (twin := archived.get(identity(feature))):
+            twin = archived.get(identity(feature)) if archived else None
+            if twin:
                 self.half_closed.append((feature, twin))
             else:
                 self.open.append(feature)
@@ -79,6 +86,10 @@ class ListFormat:
             numbered = enumerate(file.entries, 1)
             flaws += [whole._replace(number=n, entry=e) for n, e in numbered if not is_feature(e)]
         return flaws
+
+    @property
+    def disputed_files(self) -> list[Path]:
+        return [f.path for f in (self.backlog, self.history) if CONFLICTS_KEY in f.document]
 
     @property
     def open_count(self) -> int:
@@ -116,35 +127,41 @@ class ListFormat:
     def _file_of(self, feature: Feature) -> FeatureFile:
         return self.history if self.is_closed(feature) else self.backlog
 
+    def new_id(self, seed: str | None) -> int:
+        return ids.next_in_sequence(self._places, max(self._by_id, default=0))
+
+    def mark_start(self, feature: Feature) -> None:
+        """A list records no clone."""
+
     def add(self, feature: Feature) -> None:
         self.backlog.entries.append(feature)
         self.open.append(feature)
-        self.save(self.backlog)
+        self._save(self.backlog)
 
     def put(self, features: Iterable[Feature]) -> None:
         changed = set(map(self._file_of, features))
         for file in (self.history, self.backlog):
             if file in changed:
-                self.save(file)
+                self._save(file)
 
     def archive(self, feature: Feature, archived: Feature) -> None:
         self.history.entries.append(archived)
         self.closed.append(archived)
         self.open = [other for other in self.open if other is not feature]
-        self.save(self.history)
+        self._save(self.history)
 
     def drop_leftover(self, feature: Feature) -> None:
         self.backlog.remove(feature)
-        self.save(self.backlog)
+        self._save(self.backlog)
 
     def reopen(self, feature: Feature) -> None:
         """The backlog comes first: after a kill the feature is in both lists, and never lost."""
         self.add(feature)
         self.history.remove(feature)
         self.closed = [other for other in self.closed if other is not feature]
-        self.save(self.history)
+        self._save(self.history)
 
-    def save(self, file: FeatureFile) -> None:
+    def _save(self, file: FeatureFile) -> None:
         self._places.write(file.path, json_text.pretty(file.document))
         for index in ("_by_id", "_closed_objects"):
             vars(self).pop(index, None)
@@ -160,7 +177,8 @@ def take_edits(leftover: Feature, archived: Feature) -> bool:
         del edits["name"]
     elif archived["name"] in former_names(leftover):
         archived["name"] = leftover["name"]
-    if former := [*former_names(archived), *former_names(leftover)]:
+    former = [*former_names(archived), *former_names(leftover)]
+    if former:
         archived["former_names"] = list(dict.fromkeys(former))
     disputed = {key: value for key, value in edits.items() if kept.setdefault(key, value) != value}
     if disputed:

@@ -8,8 +8,9 @@ from typing import Any
 
 from workflow.backlog import names
 from workflow.backlog.feature import Feature, dependencies
+from workflow.backlog.files_format import FilesFormat
 from workflow.backlog.format import Flaw, Format
-from workflow.backlog.list_format import FeatureFile, ListFormat
+from workflow.backlog.list_format import ListFormat
 from workflow.backlog.paths import Places
 from workflow.backlog.sources import WORKING_TREE, Revision
 from workspace import files
@@ -29,24 +30,20 @@ class Backlog:
         self.repo = repo
         self.source = WORKING_TREE if revision is None else Revision(repo.root, revision)
         self.places = Places(repo, self.source)
-        self.format = self.places.format
-        self._stored: Format
-        if self.format == "files":
-            from workflow.backlog.files_format import FilesFormat
-
-            self._stored = FilesFormat(self.places, self.source, quick)
-        else:
-            self._stored = self._lists
+        self._stored: Format = (
+            FilesFormat(self.places, self.source, quick)
+            if self.places.format == "files"
+            else ListFormat(self.places, self.source)
+        )
+        # `Format` says what these are.
+        self.path, self.history_path = self._stored.path, self._stored.history_path
+        self.error, self.half_closed = self._stored.error, self._stored.half_closed
+        self.merges_without_driver = self._stored.merges_without_driver
 
     @property
     def exists(self) -> bool:
         """Whether there is a backlog at all, even an empty one."""
         return self.source.exists(self.path)
-
-    @property
-    def path(self) -> Path:
-        """The file or folder to name in a message about the backlog as a whole."""
-        return self.places.features if self.format == "files" else self.places.backlog
 
     def path_of(self, feature: Feature) -> Path:
         return self._stored.path_of(feature)
@@ -74,9 +71,12 @@ class Backlog:
         return self._stored.flaws
 
     @property
-    def error(self) -> FileError | None:
-        """Why the features cannot be listed. One broken feature file is no such reason."""
-        return None if self.format == "files" else self.backlog.error or self.history.error
+    def closed_in_place(self) -> list[Feature]:
+        return self._stored.closed_in_place
+
+    @property
+    def disputed_files(self) -> list[Path]:
+        return self._stored.disputed_files
 
     @cached_property
     def highest_id(self) -> int:
@@ -122,9 +122,11 @@ class Backlog:
         return bool(self.with_id(feature_id) or self._stored.error_of(feature_id))
 
     def get(self, feature_id: int) -> Feature:
-        if feature := self.find(feature_id):
+        feature = self.find(feature_id)
+        if feature:
             return feature
-        if error := self._stored.error_of(feature_id):
+        error = self._stored.error_of(feature_id)
+        if error:
             raise AdvisedError(error)
         raise HarnessError(
             f"There is no feature {feature_id}. harness_status or `harness feature list` "
@@ -145,6 +147,12 @@ class Backlog:
                 f"or have a person run `harness feature reopen {feature_id}`."
             )
         return found[0]
+
+    def new_id(self, seed: str | None = None) -> int:
+        return self._stored.new_id(seed)
+
+    def mark_start(self, feature: Feature) -> None:
+        self._stored.mark_start(feature)
 
     def add(self, feature: Feature) -> None:
         """Store a new feature. This and the other writes belong inside a `transaction`."""
@@ -168,34 +176,12 @@ class Backlog:
         """Store a closed feature as open. Change its status and take its `receipts` off first."""
         self._stored.reopen(feature)
 
-    @property
-    def half_closed(self) -> list[tuple[Feature, Feature]]:
-        """(left in the backlog, archived), after a merge or a close that was cut short."""
-        return [] if self.format == "files" else self._lists.half_closed
-
-    # The two lists themselves, as harness 2.0.0 offered them.
-
-    @cached_property
-    def _lists(self) -> ListFormat:
-        return ListFormat(self.places, self.source)
-
-    @property
-    def backlog(self) -> FeatureFile:
-        return self._lists.backlog
-
-    @property
-    def history(self) -> FeatureFile:
-        return self._lists.history
-
-    def save(self, file: FeatureFile) -> None:
-        self._lists.save(file)
-
 
 def read_backlog(repo: Repo, *, revision: str | None = None) -> Backlog:
     """Refuses while a list is broken, so that it is never written over."""
     backlog = Backlog(repo, revision=revision, quick=True)
-    if error := backlog.error:
-        raise AdvisedError(error)
+    if backlog.error:
+        raise AdvisedError(backlog.error)
     return backlog
 
 
@@ -216,11 +202,7 @@ class AdvisedError(FileError):
         self.plain, self.is_merge_conflict = error, error.is_merge_conflict
 
 
-def is_merge_conflict(error: ContentError) -> bool:
-    return error.is_merge_conflict
-
-
 def how_to_mend(error: ContentError) -> str:
-    if is_merge_conflict(error):
+    if error.is_merge_conflict:
         return "`harness repair` resolves it and keeps both sides."
     return "Mend the file or restore it from git; harness does not write over it."

@@ -8,9 +8,10 @@ from workflow.backlog.branches import work_place
 from workflow.backlog.cycles import find_cycle
 from workflow.backlog.feature import CONFLICTS_KEY, STATUSES, Feature, label, status_of
 from workflow.backlog.lookup import labels_of
+from workflow.backlog.strays import format_fault
 from workflow.checks.subject import REPAIR, Subject
 from workflow.gates.rules import cancelled_dependencies
-from workflow.progress import own_notes
+from workflow.progress.keeping import notebook
 from workflow.progress.notes import read_markdown
 from workspace import json_text, text
 from workspace.conditions import Condition, Severity
@@ -32,9 +33,8 @@ def shapes(subject: Subject) -> Iterator[Condition]:
     for feature in (*backlog.open, *backlog.closed):
         if CONFLICTS_KEY in feature:
             yield _disputed(f"Feature {label(feature)}", subject.path_of(feature))
-    for file in (backlog.backlog, backlog.history) if backlog.format == "list" else ():
-        if CONFLICTS_KEY in file.document:
-            yield _disputed(backlog.repo.display(file.path), backlog.repo.display(file.path))
+    for path in map(backlog.repo.display, backlog.disputed_files):
+        yield _disputed(path, path)
     for feature in backlog.open:
         if flaw := _flaw(feature):
             yield subject.fault("workflow.feature_list.valid", feature, flaw, "Correct it by hand.")
@@ -55,13 +55,12 @@ def _disputed(what: str, path: str) -> Condition:
     return Condition("workflow.merge_conflicts", "warn", message, fix_hint=hint, path=path)
 
 
+def one_format(subject: Subject) -> Iterator[Condition]:
+    yield from filter(None, [format_fault(subject.places, subject.backlog_path)])
+
+
 def notes(subject: Subject) -> Iterator[Condition]:
-    places = subject.places
-    paths = [places.current_notes, places.past_notes]
-    if subject.backlog.format == "files":
-        started = (feature for feature in subject.backlog.open if "started_at" in feature)
-        paths += [own_notes.path_of(places, feature) for feature in (None, *started)]
-    for path in paths:
+    for path in notebook(subject.backlog).paths():
         try:
             read_markdown(path, "")
         except FileError as error:

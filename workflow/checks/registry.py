@@ -1,7 +1,7 @@
 """The workflow's part of `doctor` and `verify`. It writes nothing and starts no process."""
 
 from workflow.backlog.store import Backlog
-from workflow.checks import gates, loops, records, state_format  # noqa: F401 (it registers its own)
+from workflow.checks import gates, loops, records
 from workflow.checks.subject import Subject
 from workspace.checks import check, folded, run_checks
 from workspace.conditions import Condition
@@ -9,6 +9,7 @@ from workspace.repo import Repo
 
 # Each check, with what to say for each of its codes that has no failure.
 _OF_FILES = {
+    records.one_format: {},
     records.shapes: {
         "workflow.feature_list.valid": "The backlog is well formed",
         "workflow.feature_history.valid": "The history is well formed",

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from workflow.backlog.feature import Feature, label
-from workflow.backlog.store import AdvisedError, Backlog, how_to_mend, is_merge_conflict
+from workflow.backlog.store import AdvisedError, Backlog, how_to_mend
 from workspace.conditions import Condition
 from workspace.errors import FileError
 
@@ -16,8 +16,7 @@ class Subject:
         self.places = backlog.places
         self._inherited_through_id = inherited_through_id
         self.backlog_path = backlog.repo.display(backlog.path)
-        history = backlog.path if backlog.format == "files" else backlog.places.history
-        self.history_path = backlog.repo.display(history)
+        self.history_path = backlog.repo.display(backlog.history_path)
 
     def path_of(self, feature: Feature) -> str:
         return self.backlog.repo.display(self.backlog.path_of(feature))
@@ -51,7 +50,7 @@ class Subject:
         hint = how_to_mend(error)
         cause = (error.plain if isinstance(error, AdvisedError) else error).cause
         message = str(FileError(path, cause, error.line, error.column))
-        command = REPAIR if is_merge_conflict(error) else None
+        command = REPAIR if error.is_merge_conflict else None
         return Condition(
             code, "warn" if mild else "error", message, command, hint, path, error.line
         )

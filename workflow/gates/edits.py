@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from testing.paths import matcher
-from workflow.backlog.feature import Feature, is_sdd, label, status_of
+from workflow.backlog.feature import SET_ASIDE, Feature, is_sdd, label, status_of
 from workflow.backlog.paths import SPECS_NAME
 from workflow.backlog.store import Backlog
 from workflow.gates import rules
@@ -39,7 +39,7 @@ def unapproved_specs(backlog: Backlog, written: Collection[str]) -> dict[str, Re
     """For each of these paths that is part of a spec which still awaits its approval."""
     found: dict[str, Refusal] = {}
     for feature in backlog.open if written else ():
-        if status_of(feature) not in ("pending", "spec_ready", "blocked"):
+        if status_of(feature) not in SET_ASIDE:
             continue
         folder = f"{spec_folder(backlog.places, feature).rstrip('/')}/"
         own = [path for path in written if path.startswith(folder)]

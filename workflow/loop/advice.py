@@ -6,7 +6,7 @@ from workflow.loop.reducer import BUDGET_STOPS, State
 WAY_OUT = "If you cannot finish honestly, say why with progress_next_step and set blocked."
 
 _BY_PHASE = {
-    "execute": "Make the change with its tests, README and changelog; record an execute event.",
+    "execute": "Make the change with its tests, then record an execute event.",
     "verify": "Run `harness test`, then record a verify event.",
     "review": "Review the change against its goal, then record a review event.",
     "analyze": "Find the cause, then record an analyze event (progress_delta partial if found).",
@@ -27,7 +27,7 @@ def next_action(feature: Feature, state: State) -> str:
     close = "harness_update with status done" + (", evidence and review" if is_sdd(feature) else "")
     if state.phase == "plan":  # No event has been recorded, and none is needed.
         return (
-            "Make the change with its tests, README and changelog, run `harness test`, then "
+            "Make the change with its tests, run `harness test`, then "
             f"{close}. Loop events are optional, and begin with a plan event."
         )
     if state.phase == "done":

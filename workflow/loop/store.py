@@ -1,6 +1,5 @@
 """Loop files: `.harness/metrics/loops/<id>_<slug>.json`."""
 
-import re
 from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
@@ -8,14 +7,13 @@ from typing import Any
 
 from workflow.backlog import names
 from workflow.backlog.feature import Feature, goal
+from workflow.backlog.ids import LOOP_FILE_NAME
 from workflow.backlog.store import AdvisedError, Backlog
 from workflow.loop import reducer
 from workflow.loop.reducer import Budgets
 from workspace import clock, files, json_text, text
 from workspace.errors import ContentError
 from workspace.repo import Repo
-
-_FILE_NAME = re.compile(r"([0-9]{1,15})_.*\.json")
 
 
 def configured_budgets(repo: Repo) -> Budgets:
@@ -114,12 +112,7 @@ class Loops:
     def _under_id(self, feature_id: int) -> list[str]:
         # The backtick is the character after the underscore.
         first, last = (bisect_left(self._names, f"{feature_id}{mark}") for mark in "_`")
-        return list(filter(_FILE_NAME.fullmatch, self._names[first:last]))
-
-    @property
-    def highest_id(self) -> int:
-        matches = filter(None, map(_FILE_NAME.fullmatch, self._names))
-        return max((int(match[1]) for match in matches), default=0)
+        return list(filter(LOOP_FILE_NAME.fullmatch, self._names[first:last]))
 
     def find(self, feature: Feature) -> Loop | None:
         """Raises `FileError` where a file under this id is broken."""
@@ -154,7 +147,8 @@ class Loops:
         return None
 
     def find_or_start(self, feature: Feature) -> Loop:
-        if loop := self.find(feature):
+        loop = self.find(feature)
+        if loop:
             return loop
         budgets = configured_budgets(self._backlog.repo)._asdict()
         document = {"version": 1, **_owner(feature), "loop_kind": "plan_execute_verify"}

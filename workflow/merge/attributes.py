@@ -11,8 +11,11 @@ MERGED_FILES = (
     "progress/notes_*.md",
     "**/metrics/loops/*.json",
 )
-# In the `files` format, only work on one and the same feature needs the driver.
-MERGED_FEATURE_FILES = (f"{FEATURES_NAME}/*.json", *MERGED_FILES[-3:])
+MERGED_BY_FORMAT = {
+    "list": MERGED_FILES,
+    # Here only work on one and the same feature needs the driver.
+    "files": (f"{FEATURES_NAME}/*.json", *MERGED_FILES[-3:]),
+}
 
 # A driver that just fails leaves our side with no markers, and theirs is then lost. So whenever
 # harness is absent or gives up, which leaves %A untouched, git's own line merge takes over.

@@ -8,13 +8,13 @@ from typing import Any
 
 from workflow.backlog import names
 from workflow.backlog.feature import is_feature, note_conflict, times_resumed
-from workflow.backlog.format import as_document
+from workflow.backlog.format import as_document, normalize
 from workflow.loop.store import Loop
 from workflow.sequences import merge_items, merge_keys, numbered
 from workspace.errors import ContentError
 
 _ABSENT: Any = object()
-_FURTHER = ("pending", "spec_ready", "in_progress", "blocked", "done")
+_FURTHER = ("pending", "spec_ready", "in_progress", "blocked", "cancelled", "done")
 # harness wrote both values, and either will do.
 _OURS_WILL_DO = (
     "id",
@@ -66,6 +66,8 @@ def merge_feature(base: Any, ours: Any, theirs: Any, keep_both: bool) -> dict[st
     """One feature's own file."""
     if not (isinstance(ours, dict) and isinstance(theirs, dict)):
         raise ContentError("should be an object")
+    for side in (base, ours, theirs):
+        normalize(side)
     if ours.get("uid") != theirs.get("uid"):
         raise OtherFeatureError(theirs.get("uid"))
     return merge_fields(base if isinstance(base, dict) else {}, ours, theirs, keep_both)

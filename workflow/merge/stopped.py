@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from workflow.backlog.paths import Places
+from workflow.backlog.strays import is_stray
 from workflow.merge.attributes import MERGED_FILES
 from workflow.merge.driver import merge_file
 from workflow.merge.records import OtherFeatureError
@@ -35,24 +36,18 @@ def unmerged_paths(root: Path) -> list[str]:
     return git.unmerged_files(root) if git.find_checkout(root) else []
 
 
-def is_merging(root: Path) -> bool:
-    """Whether git has stopped in a merge, a squash, a rebase or a cherry-pick."""
-    checkout = git.find_checkout(root)
-    marks = ("MERGE_MSG", "rebase-merge", "rebase-apply")
-    return checkout is not None and any((checkout.git_dir / mark).exists() for mark in marks)
-
-
 def stopped_files(places: Places) -> Iterator[Stopped]:
     """Not those that a person has resolved by hand and has yet to add."""
     root = places.repo.root
     unmerged = unmerged_paths(root)
     for path in filter(lambda each: _is_ours(places, each), _state_files(places)):
         name, content = places.repo.display(path), files.read_bytes(path) or b""
-        if name in unmerged and (stages := git.conflict_stages(root, name)):
+        stages = git.conflict_stages(root, name) if name in unmerged else None
+        if stages:
             stopped = Stopped(name, *stages)
             untouched = stopped.theirs if stopped.ours is None else stopped.ours
             # A file of the other format is folded in, which needs the stages as they are.
-            if _MARKER.search(content) or (content == untouched and not _is_stray(places, path)):
+            if _MARKER.search(content) or (content == untouched and not is_stray(places, path)):
                 yield stopped
         elif _MARKER.search(content) and _CONFLICT.search(content):
             ours, theirs = (_CONFLICT.sub(side, content) for side in (rb"\g<ours>", rb"\g<theirs>"))
@@ -71,12 +66,6 @@ def _is_ours(places: Places, path: Path) -> bool:
         return path.suffix == ".json"
     relative = PurePosixPath(path.relative_to(places.backlog.parent).as_posix())
     return path.parent == places.past_entries or any(map(relative.match, MERGED_FILES))
-
-
-def _is_stray(places: Places, path: Path) -> bool:
-    if places.format == "list":
-        return path.parent in (places.features, places.past_entries)
-    return path in (places.backlog, places.history, places.current_notes, places.past_notes)
 
 
 def resolve(places: Places, stopped: Stopped) -> None:

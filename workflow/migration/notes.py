@@ -11,11 +11,10 @@ from workflow.backlog.strays import history_entries
 from workflow.migration.changes import Changes
 from workflow.migration.features import United
 from workflow.progress import own_notes
-from workflow.progress.handover import closing_entry
 from workflow.progress.note_merges import joined_notes
 from workflow.progress.notes import Notes, read_markdown
 from workflow.progress.seeds import CURRENT_NOTES, PAST_NOTES
-from workflow.progress.shared_notes import owner_of
+from workflow.progress.shared_notes import closing_entry, owner_of
 from workspace import files
 
 _DATE = re.compile(r"## ([0-9]{4}-[0-9]{2}-[0-9]{2})")

@@ -10,6 +10,11 @@ from workspace.errors import HarnessError
 from workspace.repo import Repo
 
 
+def present_format(repo: Repo) -> StateFormat:
+    """For a migration to report."""
+    return Places(repo).format
+
+
 def is_pending(places: Places, target: StateFormat) -> bool:
     return places.format != target or files.exists(places.migration_flag) or bool(strays(places))
 

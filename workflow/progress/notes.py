@@ -112,9 +112,9 @@ class Notes:
 
     def feature_lines(self) -> tuple[str | None, str | None]:
         """What the header says of the feature and of its start."""
+        lines = (pattern.search(self.header) for pattern in (_FEATURE, _STARTED))
         feature, started = (
-            line[0].removeprefix(line[1]).strip() if (line := pattern.search(self.header)) else None
-            for pattern in (_FEATURE, _STARTED)
+            line[0].removeprefix(line[1]).strip() if line else None for line in lines
         )
         return feature, started
 
@@ -132,6 +132,9 @@ class Notes:
         """A section's body as it was handed in."""
         return _outside_code(_ESCAPED, r"\1\2", self.body(title))
 
+    def log(self, line: str) -> None:
+        self.set_body(LOG, f"{self.body(LOG)}\n{line}".lstrip("\n"))
+
     def set_body(self, title: str, body: str) -> None:
         titles = [title_of(section) for section in self.sections]
         if title not in titles:
@@ -147,7 +150,8 @@ class Notes:
 def read_markdown(path: Path, seed: str) -> str:
     """Refuses a conflict: what was written between the markers would not survive `repair`."""
     content = text.with_lf(files.read_text(path) or "")
-    if "\n>>>>>>> " in content and (marker := _CONFLICT.search(content)):
+    marker = _CONFLICT.search(content) if "\n>>>>>>> " in content else None
+    if marker:
         line = content.count("\n", 0, marker.start()) + 1
         raise AdvisedError(MergeConflictError(line).in_file(path))
     return content if content.strip() else seed

@@ -1,10 +1,5 @@
 """The first content of the workflow's files."""
 
-from workflow.backlog.list_format import BACKLOG_KEY, HISTORY_KEY
-from workflow.backlog.paths import Places
-from workspace import json_text
-from workspace.repo import Repo
-
 CURRENT_NOTES = """\
 # Current work
 
@@ -42,15 +37,3 @@ in `../progress/`. List and change features with `harness feature`.
 
 Keep this file: it marks the format. `harness migrate --state list` goes back.
 """
-
-
-def seed_files(repo: Repo) -> dict[str, str]:
-    places = Places(repo)
-    if places.format == "files":
-        return {repo.display(places.features_readme): FEATURES_README}
-    return {
-        repo.display(places.backlog): json_text.pretty({BACKLOG_KEY: []}),
-        repo.display(places.history): json_text.pretty({HISTORY_KEY: []}),
-        repo.display(places.current_notes): CURRENT_NOTES,
-        repo.display(places.past_notes): PAST_NOTES,
-    }

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from workflow.backlog.claims import Claims
-from workflow.backlog.feature import Feature, in_order, is_sdd, shown, status_of
+from workflow.backlog.feature import Feature, in_order, is_sdd, status_of
 from workflow.backlog.store import Backlog
 from workflow.gates.approval import Approvals
 from workflow.gates.rules import budget_problems, has_approval
@@ -25,9 +25,7 @@ class Listing:
 
     def with_status(self, *statuses: str) -> list[Feature]:
         """Of the open ones, by priority, then in the order of `statuses`, then by age."""
-        stored = dict.fromkeys("blocked" if each == "cancelled" else each for each in statuses)
-        found = (feature for status in stored for feature in self._backlog.with_status(status))
-        return in_order(feature for feature in found if status_of(feature) in statuses)
+        return in_order(each for status in statuses for each in self._backlog.with_status(status))
 
     def spec_state(self, feature: Feature) -> SpecState | None:
         """None for a feature that needs no spec, or no longer does."""
@@ -67,10 +65,9 @@ class Listing:
         is_open = status_of(feature) not in ("done", "cancelled")
         claim = self.claims.on(feature) if is_open else None
         known = {"spec_state": self.spec_state(feature), "claimed_in": claim and str(claim.root)}
-        return {**shown(feature), **{key: value for key, value in known.items() if value}}
+        return {**feature, **{key: value for key, value in known.items() if value}}
 
 
 def unfinished_count(backlog: Backlog) -> int:
     """The open features, less the cancelled ones."""
-    cancelled = (status_of(each) == "cancelled" for each in backlog.with_status("blocked"))
-    return backlog.open_count - sum(cancelled)
+    return backlog.open_count - len(backlog.with_status("cancelled"))

@@ -8,7 +8,7 @@ from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature
 from workflow.backlog.store import Backlog
 from workflow.loop.store import Loops
-from workflow.progress.shared_notes import next_step
+from workflow.progress.keeping import notebook
 from workflow.views.listing import Listing, unfinished_count
 from workspace.errors import HarnessError
 from workspace.repo import Repo
@@ -48,7 +48,7 @@ def summarize(repo: Repo) -> Summary:
         archived_count=len(backlog.closed),
         highest_id=backlog.highest_id,
         inbox=_or_none(lambda: inbox.pending_names(backlog.places)) or [],
-        next_step=_or_none(lambda: next_step(backlog, active)) or None,
+        next_step=_or_none(lambda: notebook(backlog).next_step(active)) or None,
         loop_summary=loop.summary() if loop else None,
         awaiting_approval=[
             f for f in spec_ready if listing.spec_state(f) in ("waiting", "changed")

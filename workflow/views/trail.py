@@ -5,7 +5,7 @@ from typing import Any
 
 from workflow.backlog.branches import active_feature
 from workflow.backlog.claims import Claims
-from workflow.backlog.feature import Feature, is_sdd, shown, status_of
+from workflow.backlog.feature import Feature, is_sdd, status_of
 from workflow.backlog.lookup import Reference, id_of, labels_of
 from workflow.backlog.store import Backlog, read_backlog
 from workflow.gates.approval import approval_of
@@ -15,8 +15,8 @@ from workflow.gates.rules import has_approval
 from workflow.gates.spec import spec_of
 from workflow.gates.transitions import unproved, weakened_since_start
 from workflow.loop.store import Loops
-from workflow.progress import own_notes, shared_notes
-from workflow.progress.notes import NEXT_STEP, Notes
+from workflow.progress.keeping import notebook
+from workflow.progress.notes import NEXT_STEP
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 
@@ -30,7 +30,7 @@ def read_trail(repo: Repo, feature_id: Reference) -> dict[str, Any]:
     receipts, status = _receipts(repo, feature), feature.get("status")
     claim = None if status == "done" else Claims(repo).on(feature)
     trail = {
-        "feature": shown(feature),
+        "feature": feature,
         "waits_for": backlog.waits_for(feature),
         "waits_for_labels": labels_of(backlog, backlog.waits_for(feature)),
         **dict.fromkeys(("spec", "approval", "evidence")),
@@ -54,12 +54,7 @@ def read_trail(repo: Repo, feature_id: Reference) -> dict[str, Any]:
 def _next_step(backlog: Backlog, feature: Feature) -> str | None:
     """Where an agent that blocked the feature has said why."""
     with contextlib.suppress(HarnessError):  # The checks report notes that cannot be read.
-        if backlog.format == "files":
-            return own_notes.read_notes(backlog.places, feature).words(NEXT_STEP) or None
-        notes = shared_notes.read_current(backlog.places)
-        if shared_notes.owner_of(backlog.open, notes) != feature:
-            notes = Notes(shared_notes.read_waiting(backlog.places, feature))
-        return notes.words(NEXT_STEP) or None
+        return notebook(backlog).read(feature).words(NEXT_STEP) or None
     return None
 
 

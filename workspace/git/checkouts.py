@@ -61,6 +61,13 @@ def branch_of(checkout: Checkout) -> str | None:
     return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
 
 
+def is_merging(root: Path) -> bool:
+    """Whether git has stopped in a merge, a squash, a rebase or a cherry-pick."""
+    checkout = find_checkout(root)
+    marks = ("MERGE_MSG", "SQUASH_MSG", "rebase-merge", "rebase-apply")
+    return checkout is not None and any((checkout.git_dir / mark).exists() for mark in marks)
+
+
 def init(folder: Path) -> None:
     """Make a repo with none of the user's template hooks."""
     require(folder, "init", "--quiet", "--template=")

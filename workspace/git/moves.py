@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from workspace.git.checkouts import Checkout, read_line
+from workspace.git.checkouts import Checkout, is_merging, read_line
 from workspace.git.command import decode, fields, output
 from workspace.git.commits import commit_id, tree_id
 from workspace.git.objects import read_objects
@@ -89,12 +89,6 @@ def stashed_changes(root: Path, stash: str) -> list[tuple[str | None, str]]:
     return [(f"{stash}^1", stash), *([(None, untracked)] if untracked else [])]
 
 
-def is_merging(checkout: Checkout) -> bool:
-    """Whether git has stopped in a merge, a squash, a rebase or a cherry-pick."""
-    marks = ("MERGE_MSG", "SQUASH_MSG", "rebase-merge", "rebase-apply")
-    return any((checkout.git_dir / mark).exists() for mark in marks)
-
-
 def uncommitted_merge(checkout: Checkout) -> str | None:
     """The tree that a merge under way has put on disk, with its conflict markers."""
     root, squashed = checkout.top, read_line(checkout.git_dir / "SQUASH_MSG")
@@ -103,4 +97,4 @@ def uncommitted_merge(checkout: Checkout) -> str | None:
         is_ahead = output(root, "merge-base", "--is-ancestor", "HEAD", newest[1]) is not None
         if is_ahead:  # Git had nothing to merge, and so kept no result.
             return newest[1]
-    return tree_id(root, "AUTO_MERGE") if is_merging(checkout) or unmerged_files(root) else None
+    return tree_id(root, "AUTO_MERGE") if is_merging(root) or unmerged_files(root) else None

@@ -12,6 +12,8 @@ from workflow.backlog.feature import STATUSES
 from workflow.loop.reducer import BUDGET_STOPS, PHASES
 from workspace.errors import HarnessError
 
+MOVES = [status for status in STATUSES if status != "cancelled"]
+
 
 @dataclass
 class Truth:
@@ -48,7 +50,7 @@ class Machine:
         self.features[self.project.add(name, sdd=truth.sdd, depends_on=truth.depends_on)] = truth
 
     def move(self, key, truth, number):
-        status = self.random.choice([*STATUSES, "in_progress", "done"])
+        status = self.random.choice([*MOVES, "in_progress", "done"])
         name = f"r{number}" if self.random.random() < 0.2 and status != truth.status else None
         unmet = self.unmet(key, truth, status)
         self.seen.update(unmet if len(unmet) == 1 else [])

@@ -60,7 +60,7 @@ def test_a_cancelled_feature_needs_no_proof_and_satisfies_no_dependency(project)
     dropped = project.start("a", sdd=True)
     project.add("b", depends_on=[dropped])
     assert project.update("a", "cancelled")["updated"]["status"] == "cancelled"
-    assert project.backlog[0]["status"] == "blocked"  # which 2.0.0 reads
+    assert project.backlog[0]["status"] == "cancelled"
     work = project.summary
     assert (work.active, work.blocked, work.next_ready, ready(project)) == (None, [], None, [])
     assert "which is cancelled" in project.refusal("b", "in_progress")

@@ -8,8 +8,9 @@ import pytest
 
 from tests.support import snapshot
 from tests.workflow.project import FILES, Project
-from workflow.actions import ids, write_notes
+from workflow.actions import write_notes
 from workflow.actions.repair import apply_repairs
+from workflow.backlog import ids
 from workflow.backlog.store import Backlog, read_backlog
 from workflow.checks.registry import check_workflow
 from workflow.progress.notes import NEXT_STEP, PLAN

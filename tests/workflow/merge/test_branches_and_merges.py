@@ -9,7 +9,7 @@ from tests.support import git, read_json
 from tests.workflow.project import Project, list_only
 from workflow.actions import write_notes
 from workflow.actions.repair import apply_repairs, pending_repairs
-from workflow.merge.attributes import DRIVER_COMMAND, MERGED_FEATURE_FILES, MERGED_FILES
+from workflow.merge.attributes import DRIVER_COMMAND, MERGED_BY_FORMAT, MERGED_FILES
 from workflow.merge.records import merge_features
 from workflow.progress.notes import NEXT_STEP, PLAN
 from workflow.sequences import merge_items
@@ -23,7 +23,7 @@ BACKLOG = ".harness/feature_list.json"
 
 @pytest.fixture
 def project(project):
-    patterns = MERGED_FEATURE_FILES if project.in_files else MERGED_FILES
+    patterns = MERGED_BY_FORMAT["files"] if project.in_files else MERGED_FILES
     project.write({".harness/.gitattributes": "".join(f"{p} merge=harness\n" for p in patterns)})
     project.git("config", "merge.harness.driver", DRIVER_COMMAND)
     project.commit()

@@ -7,8 +7,9 @@ import shutil
 import pytest
 
 from tests.workflow.project import FILES, Project, list_only
-from workflow.actions import ids, write_notes
+from workflow.actions import write_notes
 from workflow.actions.repair import apply_repairs, pending_repairs
+from workflow.backlog import ids
 from workflow.checks.registry import check_workflow
 from workflow.views.loop_status import loop_status
 from workflow.views.trail import read_trail

@@ -22,7 +22,7 @@ LIST = ".harness/feature_list.json"
 def migrate(project, state):
     run, _ = converge(project.repo, Request(state=state))
     assert not run.plan.is_blocked
-    assert Backlog(project.repo).format == state
+    assert Backlog(project.repo).places.format == state
 
 
 def repair(project):
