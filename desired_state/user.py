@@ -6,9 +6,10 @@ from pathlib import PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from desired_state import bindings, legacy
-from desired_state.clients.model import Host, UserFolders
+from desired_state.clients.model import Host
 from desired_state.clients.registry import client_of
 from desired_state.clients.repo_files import RepoFiles
+from desired_state.clients.surroundings import UserFolders
 from desired_state.graph import file
 from resources.kinds.file import CONTENT, script_fields
 from resources.model import Address, Claim, Policy, Resource, Retired

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from desired_state.clients.model import Host
-from desired_state.clients.read_rules import EFFECTS, Effect, ReadRule, RuleList, Surroundings
+from desired_state.clients.read_rules import EFFECTS, Effect, ReadRule, RuleList
 from desired_state.clients.registry import client_of
-from reconciler.modes.user import find_user_folders
+from desired_state.clients.surroundings import Surroundings, find_user_folders
 from workspace.errors import FileError, HarnessError
 from workspace.globs import holding_any
 from workspace.repo import Repo
@@ -25,7 +25,8 @@ class ClientRules:
         self._lists = [rules for rules in lists if rules]
 
     def require_tool(self, tool: str) -> None:
-        if rule := self._denied_tools.get(tool):
+        rule = self._denied_tools.get(tool)
+        if rule:
             raise HarnessError(
                 f"{tool} is denied by this client's rule {rule}. "
                 "Only the person can allow it, with a later rule there."

@@ -1,16 +1,18 @@
 """How an agent is started with nobody watching. The clients supply this and the runner uses it.
 
-Each may edit, run the task's commands and call our tools, and gets nothing more from us. Its
-hooks stay on. The versions in which this was seen are those of the real-client suite.
+Each may edit, run the task's commands and call our tools, and gets nothing more from us. What the
+user's own settings deny stays denied, and its hooks stay on. The real-client suite shows this.
 """
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
+
+# What the runner tells an agent's processes. A client that filters variables is told to pass them.
+RUN_VARIABLES = ("HARNESS_BASE", "HARNESS_PORT", "HARNESS_ROLE", "HARNESS_RUN")
 
 _PLAIN_WORDS = r"(?:[^\s(),*\"']+(?: +|$))*"
 
@@ -21,7 +23,6 @@ class Task(NamedTuple):
     usage_file: Path  # for a client that reports its tokens only in a file
     args: Sequence[str] = ()  # the user's own
     max_cost: float | None = None  # in US dollars
-    environment: Mapping[str, str] = os.environ  # in which it will start
 
     @property
     def plain_commands(self) -> list[str]:
@@ -37,6 +38,7 @@ class Launch(NamedTuple):
 
     words: Sequence[str]
     env: Mapping[str, str] = {}
+    files: Mapping[Path, str] = {}  # to be written before it starts
 
 
 class Failure(Enum):
@@ -69,6 +71,11 @@ class Reply:
     def fail(self, message: str, status: object = None) -> None:
         """Record an error of the provider. `status` is its HTTP status, where the client says."""
         self.error, self.failure = message, failure_of(message, status)
+        self.is_waiting = False
+
+    def retry(self, status: object) -> None:
+        """The client will send a request again, after this HTTP status."""
+        self.is_waiting = failure_of("", status) is Failure.RATE_LIMIT
 
     def recover(self) -> None:
         """The model has answered, so what went wrong before is over."""

@@ -118,7 +118,7 @@ def _start(message: Message, checkouts: Checkouts, home: GatedCheckout) -> str |
         home.records.prune()
         home.records.remove(crash_name(message.client))
         Conversation(message, checkouts, home).start()
-    return _brief(home) if is_gated or home.rules()["gives_brief"] else None
+    return _brief(message, home) if is_gated or home.rules()["gives_brief"] else None
 
 
 def _follow_turn(
@@ -137,10 +137,10 @@ def _follow_turn(
 
 def _owed_brief(message: Message, home: GatedCheckout) -> str | None:
     is_owed = home.records.remove(conversation_name(message.conversation, BRIEF_OWED))
-    return _brief(home) if is_owed else None
+    return _brief(message, home) if is_owed else None
 
 
-def _brief(home: GatedCheckout) -> str:
+def _brief(message: Message, home: GatedCheckout) -> str:
     from cli.hooks.brief import brief_at
 
-    return brief_at(home.root)
+    return brief_at(home.root, message.client)

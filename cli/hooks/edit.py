@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def denial(message: Message, checkouts: Checkouts, home: GatedCheckout | None) -> str | None:
     """One refused file denies the whole call. What goes through is noted for later events."""
-    is_own_tool = home and message.tool == message.wire["own_write_tool"]
+    is_own_tool = home and message.tool in message.wire["own_write_tools"]
     start = home.root if home and is_own_tool else message.cwd
     by_checkout: dict[GatedCheckout, list[str]] = {}
     for given in message.edited_paths():

@@ -41,7 +41,7 @@ class Message:
 
     def edited_paths(self) -> list[str]:
         """As the tool was given them. None for a tool that edits nothing."""
-        if self.tool not in (*self.wire["edit_tools"], self.wire["own_write_tool"]):
+        if self.tool not in (*self.wire["edit_tools"], *self.wire["own_write_tools"]):
             return []
         arguments = self._first(self.wire["argument_keys"])
         if isinstance(arguments, str):

@@ -26,20 +26,16 @@ from desired_state.clients.model import (
     Host,
     InstructionBlock,
     PromptFiles,
-    UserFolders,
+    Traces,
 )
-from desired_state.clients.read_rules import (
-    RuleList,
-    Surroundings,
-    permission_lists,
-    system_folder,
-)
+from desired_state.clients.read_rules import RuleList, permission_lists
 from desired_state.clients.repo_files import RepoFiles
 from desired_state.clients.settings import (
     allow_list,
     nested_context,
     nested_start_hook,
 )
+from desired_state.clients.surroundings import Surroundings, UserFolders, system_folder
 from desired_state.content import forms
 from resources.model import Resource
 from workspace import files, git, json_text
@@ -113,7 +109,7 @@ _GATES = HookProtocol(
 )
 
 
-class _Headless(Headless):
+class _HeadlessClaude(Headless):
     reach = (
         "It edits the worktree. Where Claude Code's sandbox is available, its shell runs anything "
         "in that; elsewhere only the tests, harness, and commands that read or move files."
@@ -123,7 +119,7 @@ class _Headless(Headless):
 
     def launch(self, task: Task) -> Launch:
         allowed = [f"mcp__{ENTRY_NAME}", *(f"Bash({each}:*)" for each in task.plain_commands)]
-        sandbox = {"enabled": True, "failIfUnavailable": False}
+        sandbox = {"enabled": True, "failIfUnavailable": False, "autoAllowBashIfSandboxed": True}
         budget = () if task.max_cost is None else ("--max-budget-usd", f"{task.max_cost:.6f}")
         return Launch(
             [
@@ -134,13 +130,24 @@ class _Headless(Headless):
         )
 
     def read(self, event: dict[str, Any], reply: Reply) -> None:
-        if event.get("type", "result") != "result":
-            return
+        kind = event.get("type", "result")
+        if kind == "result":
+            self._read_result(event, reply)
+        elif kind == "assistant":
+            reply.is_waiting = False
+        elif kind == "rate_limit_event":
+            limit = event["rate_limit_info"]
+            reply.resets_at = float(limit["resetsAt"]) if limit["status"] == "rejected" else None
+        elif event.get("subtype") == "api_retry":
+            reply.retry(event["error_status"])
+
+    def _read_result(self, event: dict[str, Any], reply: Reply) -> None:
         reply.text = str(event.get("result") or "")
         reply.out_of_budget = event.get("terminal_reason") == "budget_exhausted"
         # An error of the API has the subtype `success`. The others are limits of this one start.
         if event.get("is_error") and event.get("subtype", "success") == "success":
-            reply.fail(reply.text or "its API failed", event.get("api_error_status"))
+            status = event.get("api_error_status") or (429 if reply.resets_at else None)
+            reply.fail(reply.text or "its API failed", status)
         if "total_cost_usd" in event:
             reply.cost = float(event["total_cost_usd"])
         usage = event["usage"]
@@ -161,7 +168,8 @@ def _read_rules(around: Surroundings) -> Iterator[RuleList]:
     for folder in around.project_folders:
         for name in ("settings.json", "settings.local.json"):
             settings.setdefault(folder / ".claude" / name, []).extend([folder, around.start])
-    if checkout := git.find_checkout(around.root):  # A worktree shares the main checkout's.
+    checkout = git.find_checkout(around.root)
+    if checkout:  # A worktree shares the main checkout's.
         local = checkout.common_dir.parent / ".claude/settings.local.json"
         settings.setdefault(local, [around.top, around.start])
     for path, anchors in settings.items():
@@ -170,7 +178,12 @@ def _read_rules(around: Surroundings) -> Iterator[RuleList]:
 
 class Claude(Client):
     name = "claude"
-    headless = _Headless()
+    headless = _HeadlessClaude()
+    traces = Traces(
+        (".claude", "CLAUDE.md"),
+        ("claude",),
+        lambda user: [user.named_by("CLAUDE_CONFIG_DIR", user.home / ".claude")],
+    )
     hooks = _GATES
     hosts = (_CODE, _DESKTOP)
     settings_paths = (_SETTINGS, ".claude/settings.local.json", ".claude/settings*.json")

@@ -33,14 +33,13 @@ from desired_state.clients.model import (
     Host,
     InstructionBlock,
     PromptFiles,
+    Traces,
 )
 from desired_state.clients.read_rules import (
     Effect,
     RuleList,
-    Surroundings,
     gitignore_rules,
     read_settings,
-    system_folder,
     table,
     texts,
 )
@@ -50,17 +49,20 @@ from desired_state.clients.settings import (
     nested_start_hook,
     setting,
 )
+from desired_state.clients.surroundings import Surroundings, system_folder
 from desired_state.content import forms
 from resources.kinds.entry import item_name
 from resources.model import Address, Claim, Policy, Resource
 from workspace import git, json_text
 from workspace.config.model import McpServer
-from workspace.headless import Headless, Launch, Reply, Task
+from workspace.headless import RUN_VARIABLES, Headless, Launch, Reply, Task
 
 _HOOKS = ".codex/hooks.json"
 _CONFIG = ".codex/config.toml"
 _OVERRIDE = "AGENTS.override.md"
 _STARTUP_GRACE_MS = 8000
+_PROFILE_KEY = "default_permissions"
+_RULES_KEY = "developer_instructions"  # The repo's replaces the user's.
 _LIMIT_KEY = "project_doc_max_bytes"
 _DEFAULT_LIMIT = 32 * 1024  # for all instruction files from the root down; it cuts in silence
 _RAISED_LIMIT = 256 * 1024
@@ -141,8 +143,7 @@ def _hook_obstacle(around: Surroundings) -> str | None:
     checkout, root = git.find_checkout(around.root), around.root
     if checkout and checkout.git_dir != checkout.common_dir:
         root = checkout.common_dir.parent / root.relative_to(checkout.top)
-    config = Path(around.user.named_by("CODEX_HOME", around.user.home / ".codex"), "config.toml")
-    states, path, skipped = setting_at(config, "hooks", "state"), root / _HOOKS, []
+    states, path, skipped = setting_at(_user_config(around), "hooks", "state"), root / _HOOKS, []
     for event, name in USUAL_EVENTS.items():
         groups = setting_at(path, "hooks", name)
         commands = list(map(item_name, groups)) if isinstance(groups, list) else []
@@ -160,13 +161,13 @@ def _hook_obstacle(around: Surroundings) -> str | None:
 _GATES = HookProtocol(
     {**USUAL_WIRE, "edit_tools": ["apply_patch"], "patch_keys": ["command"]},
     USUAL_EVENTS,
-    in_groups(_HOOKS, TIMEOUT_SECONDS),
+    in_groups(_HOOKS, TIMEOUT_SECONDS, windows_key="commandWindows"),
     "Start `codex` here, trust the folder, and look under `/hooks`.",
     _hook_obstacle,
 )
 
 
-class _Headless(Headless):
+class _HeadlessCodex(Headless):
     reach = (
         "Its shell runs anything in Codex's sandbox, which reads all your files, writes only to "
         "the worktree and temporary folders, and has no network."
@@ -174,19 +175,21 @@ class _Headless(Headless):
     trust = "the worktree's .codex/ settings, and the repo's hooks"
 
     def launch(self, task: Task) -> Launch:
-        import tomlkit
-
         # `--trust` would be saved. A dotted key cannot hold a path, so this is a table.
-        folder = tomlkit.string(str(task.folder)).as_string()
+        folder = json_text.compact(str(task.folder))  # It is a TOML string too.
         settings = (
             f'projects={{{folder}={{trust_level="trusted"}}}}',
             "allow_login_shell=false",  # A login shell would reset PATH, and lose harness.
             f'mcp_servers.{ENTRY_NAME}.command="harness"',
             f'mcp_servers.{ENTRY_NAME}.args=["mcp"]',
+            f"mcp_servers.{ENTRY_NAME}.env_vars={json_text.compact(RUN_VARIABLES)}",
             f'mcp_servers.{ENTRY_NAME}.default_tools_approval_mode="approve"',
         )
         # It refuses a second word on the sandbox.
         own_sandbox = any(re.match(r"-s|--sandbox|--yolo|.*-and-sandbox", a) for a in task.args)
+        # The flag would also replace a permission profile, and open what that denies.
+        configs = _config_paths(Surroundings.at(task.folder))
+        own_sandbox = own_sandbox or any(setting_at(path, _PROFILE_KEY) for path in configs)
         return Launch(
             [
                 *("codex", "exec", "--json", "--dangerously-bypass-hook-trust"),
@@ -206,20 +209,32 @@ class _Headless(Headless):
             reply.fail(str(event["error"]["message"]))
 
 
+def _system_folder() -> Path:
+    return system_folder("codex", None, "ProgramData", "OpenAI/Codex")
+
+
+def _user_config(around: Surroundings) -> Path:
+    return Path(_HOST.user_folder(around.user), "config.toml")
+
+
+def _config_paths(around: Surroundings) -> list[Path]:
+    """From the weakest to the strongest."""
+    in_project = (folder / _CONFIG for folder in around.project_folders)
+    return [_system_folder() / "config.toml", _user_config(around), *in_project]
+
+
 def _read_rules(around: Surroundings) -> Iterator[RuleList]:
     """The filesystem of the permission profile in use, and an administrator's `deny_read`."""
-    system = system_folder("codex", None, "ProgramData", "OpenAI/Codex")
-    folders = [system, around.user_folder("CODEX_HOME", ".codex")]
-    folders += [folder / ".codex" for folder in around.project_folders]
-    configs = {path: read_settings(path) for path in (folder / "config.toml" for folder in folders)}
+    configs = {path: read_settings(path) for path in _config_paths(around)}
 
     def last(*keys: str) -> list[str]:
         values = (table(config, *keys[:-1]).get(keys[-1]) for config in configs.values())
         return [text for value in values for text in texts(value)][-1:]
 
-    profiles = last("default_permissions")
-    while profiles and (parent := last("permissions", profiles[0], "extends")):
-        if parent[0] in profiles:
+    profiles = last(_PROFILE_KEY)
+    while profiles:
+        parent = last("permissions", profiles[0], "extends")
+        if not parent or parent[0] in profiles:
             break
         profiles = parent + profiles
     entries = [
@@ -233,7 +248,7 @@ def _read_rules(around: Surroundings) -> Iterator[RuleList]:
     # The longer path wins, and a glob over any path.
     entries.sort(key=lambda entry: ("*" in entry[0], len(_absolute(around, entry[0]))))
     yield [rule for entry in entries for rule in _access_rules(around, *entry)]
-    source = system / "requirements.toml"
+    source = _system_folder() / "requirements.toml"
     denied = texts(table(read_settings(source), "permissions", "filesystem").get("deny_read"))
     yield [rule for pattern in denied for rule in _access_rules(around, pattern, "deny", source)]
 
@@ -260,7 +275,8 @@ def _access_rules(around: Surroundings, pattern: str, access: str, source: Path)
 
 class Codex(Client):
     name = "codex"
-    headless = _Headless()
+    headless = _HeadlessCodex()
+    traces = Traces((".codex",), ("codex",), lambda user: [_HOST.user_folder(user)])
     hooks = _GATES
     hosts = (_HOST,)
     settings_paths = (_HOOKS,)
@@ -272,8 +288,8 @@ class Codex(Client):
         command=None,  # Codex has none; `$harness` runs the skill.
     )
     content = forms.ContentForms(
-        # Not AGENTS.md, which Codex cuts at 32 KiB and which other clients read too.
-        rules=forms.RulesInSetting(("developer_instructions",)),
+        # Where AGENTS.md will not do, since Codex cuts it at 32 KiB and other clients read it too.
+        rules=forms.RulesInSetting((_RULES_KEY,), displaces="~/.codex/config.toml"),
         skills=forms.SkillFolders(listing=("name",), policy_file="agents/openai.yaml"),
         commands=forms.CommandFiles(
             ".codex/skills/{}/SKILL.md", ("name", "description"), listing=("name",)
@@ -319,6 +335,18 @@ class Codex(Client):
             fields = {_LIMIT_KEY: _RAISED_LIMIT}
             code = f"client.{self.name}.instructions"
             yield Resource(address, fields, Policy.DEFAULT, code, Claim.SHARE, clients=(self.name,))
+
+    def room_in_shared(self, repo: RepoFiles) -> int:
+        is_limited = setting_in(repo.read, _CONFIG, _LIMIT_KEY) is not None
+        if is_limited or _has_team_override(repo) or self.stand_in_for_shared(repo):
+            return 0
+        taken = len(repo.team_text(SHARED_INSTRUCTIONS).encode()) + _ROOM_FOR_OUR_BLOCK
+        return _DEFAULT_LIMIT - taken
+
+    def displaced_instructions(self, around: Surroundings) -> str:
+        is_displaced = setting_at(around.root / _CONFIG, _RULES_KEY) is not None
+        own = setting_at(_user_config(around), _RULES_KEY) if is_displaced else None
+        return own if isinstance(own, str) else ""
 
     def binding(self, entry: Resource, repo: RepoFiles) -> Iterable[Resource]:
         # Codex 0.177 begins its first turn after 1 s, with or without our tools.

@@ -29,6 +29,7 @@ from desired_state.clients.model import (
     Client,
     Host,
     PromptFiles,
+    Traces,
 )
 from desired_state.clients.repo_files import setting_in
 from desired_state.clients.settings import (
@@ -111,7 +112,12 @@ _GATES = HookProtocol(
             *("editFiles", "createFile", "create_file", "insert_edit_into_file"),
             *("replace_string_in_file", "multi_replace_string_in_file", "edit_notebook_file"),
         ],
-        "own_write_tool": "harness-write_file",
+        # VS Code numbers a second server of one name, and finds ours in two files.
+        "own_write_tools": [
+            "harness-write_file",
+            "mcp_harness_write_file",
+            "mcp_harness2_write_file",
+        ],
         "path_keys": ["path", "filePath", "files"],
         "patch_keys": ["input", "patch"],
         "answers": answer_templates(
@@ -128,7 +134,7 @@ _GATES = HookProtocol(
 )
 
 
-class _Headless(Headless):
+class _HeadlessCopilot(Headless):
     reach = (
         "It edits the worktree and the temporary folder, and its shell runs only harness, with "
         "`harness test`, and commands that read. Its sandbox is as your settings have it."
@@ -157,13 +163,20 @@ class _Headless(Headless):
         elif event["type"] == "assistant.message":
             reply.text = str(event["data"]["content"])
             reply.recover()
+        elif event["type"] == "model.call_failure":
+            reply.retry(event["data"].get("statusCode"))
         elif event["type"] == "session.error":
             reply.fail(str(event["data"]["message"]), event["data"].get("statusCode"))
 
 
 class Copilot(Client):
     name = "copilot"
-    headless = _Headless()
+    headless = _HeadlessCopilot()
+    traces = Traces(
+        (".github/copilot-instructions.md", ".github/instructions", ".github/prompts"),
+        ("copilot",),
+        lambda user: [_CLI.user_folder(user)],
+    )
     hooks = _GATES
     hosts = (_CLI, _VSCODE)
     settings_paths = (".github/hooks", ".github/mcp.json", ".vscode/settings.json")

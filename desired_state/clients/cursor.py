@@ -12,29 +12,20 @@ from desired_state.clients.hook_protocols import (
     WORDS,
     HookProtocol,
     answer_templates,
+    bare_command,
     edit_matcher,
     gate_code,
-    gate_command,
     listed_gate,
 )
 from desired_state.clients.loading import SHARED_INSTRUCTIONS
-from desired_state.clients.model import (
-    SHARED_SKILL,
-    Client,
-    Host,
-    PromptFiles,
-)
-from desired_state.clients.read_rules import (
-    RuleList,
-    Surroundings,
-    ignore_file,
-    permission_lists,
-)
+from desired_state.clients.model import SHARED_SKILL, Client, Host, PromptFiles, Traces
+from desired_state.clients.read_rules import RuleList, ignore_file, permission_lists
 from desired_state.clients.settings import (
     hook_command,
     hook_setting,
     listed_hook,
 )
+from desired_state.clients.surroundings import Surroundings
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from resources.model import Address, Claim, Policy, Resource
@@ -64,7 +55,8 @@ def _gate_entries(client: str, protocol: HookProtocol) -> Iterator[Resource]:
     yield Resource(*version, gate_code(client), Claim.SHARE, clients=(client,))
     for event, name in protocol.events.items():
         matcher = {"matcher": edit_matcher(protocol.wire)} if event == "edit" else {}
-        hook = {"command": gate_command(client, event), **matcher, "timeout": TIMEOUT_SECONDS}
+        # It appends the event as a here-document, which only the last command of a line gets.
+        hook = {"command": bare_command(client, event), **matcher, "timeout": TIMEOUT_SECONDS}
         yield listed_gate(client, _HOOKS, name, hook)
 
 
@@ -73,7 +65,7 @@ _GATES = HookProtocol(
         **USUAL_WIRE,
         "conversation_keys": ["conversation_id", "session_id"],
         "edit_tools": ["Write", "Delete"],
-        "own_write_tool": "MCP:write_file",
+        "own_write_tools": ["MCP:write_file"],
         "no_stop": {"status": "aborted|error"},
         "answers": answer_templates(
             start={"additional_context": WORDS},
@@ -100,6 +92,11 @@ def _read_rules(around: Surroundings) -> Iterator[RuleList]:
 
 class Cursor(Client):
     name = "cursor"
+    traces = Traces(
+        (".cursor", ".cursorrules"),
+        ("cursor", "cursor-agent"),
+        lambda user: [user.home / ".cursor"],
+    )
     hooks = _GATES
     hosts = (_HOST,)
     settings_paths = (_HOOKS,)

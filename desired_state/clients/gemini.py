@@ -1,6 +1,11 @@
-"""Gemini CLI."""
+"""Gemini CLI.
+
+No tool is allowed in advance: a repo's `tools.allowed` replaces the user's list, and outranks most
+of their policies.
+"""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -27,6 +32,7 @@ from desired_state.clients.hook_protocols import (
     answer_templates,
     in_groups,
     nested_answer,
+    setting_at,
     switched_off,
 )
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present, with_imports
@@ -37,27 +43,26 @@ from desired_state.clients.model import (
     Host,
     InstructionBlock,
     PromptFiles,
+    Traces,
 )
 from desired_state.clients.read_rules import (
     EFFECTS,
     Effect,
     ReadRule,
     RuleList,
-    Surroundings,
     ignore_file,
     path_prefix,
     read_settings,
-    system_folder,
     table,
     tables,
     texts,
 )
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
-    allow_list,
     nested_context,
     nested_start_hook,
 )
+from desired_state.clients.surroundings import Surroundings, UserFolders, system_folder
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from resources.model import Resource
@@ -107,7 +112,7 @@ _GATES = HookProtocol(
     {
         **USUAL_WIRE,
         "edit_tools": ["write_file", "replace"],
-        "own_write_tool": "mcp_harness_write_file",
+        "own_write_tools": ["mcp_harness_write_file"],
         "answers": answer_templates(start=BRIEF, edit=BLOCK, stop=BLOCK),
         "late_brief": answer_templates(
             prompt=nested_answer("BeforeAgent", additionalContext=WORDS)
@@ -127,9 +132,35 @@ _GATES = HookProtocol(
 
 
 _AUTO_EDIT = ("--approval-mode", "auto_edit")
+# At the lowest priority, so that each of the user's own rules comes first.
+_RUN_POLICY = """\
+[[rule]]
+toolName = "*"
+mcpName = "{}"
+decision = "allow"
+priority = 0
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {}
+decision = "allow"
+priority = 0
+"""
 
 
-class _Headless(Headless):
+def _user_folder(user: UserFolders) -> Path:
+    return Path(_HOST.user_folder(user), ".gemini")
+
+
+def _user_policies(around: Surroundings) -> list[Path]:
+    """The files and folders that hold the user's policies."""
+    folder = _user_folder(around.user)
+    settings = [folder / "settings.json", around.root / _SETTINGS]
+    named = [name for path in settings for name in texts(setting_at(path, "policyPaths"))]
+    return [around.root / os.path.expanduser(name) for name in named] or [folder / "policies"]
+
+
+class _HeadlessGemini(Headless):
     reach = (
         "It edits the worktree, and its shell runs only the tests, harness and git's reading "
         "commands. Its sandbox needs a container that holds harness, so it is off."
@@ -137,20 +168,27 @@ class _Headless(Headless):
     trust = "the worktree, with its hooks and MCP servers"
 
     def launch(self, task: Task) -> Launch:
-        allowed = [
-            f"mcp_{ENTRY_NAME}_*",
-            *(f"run_shell_command({each})" for each in task.plain_commands),
-        ]
+        policy = task.usage_file.with_suffix(".policy.toml")
+        # The flag replaces the user's own policies, so it names those too.
+        policies = [*_user_policies(Surroundings.at(task.folder)), policy]
         return Launch(
             [
                 *("gemini", "--output-format", "stream-json"),
                 *(() if task.has_flag("--approval-mode", "--yolo", "-y") else _AUTO_EDIT),
-                *("--allowed-tools", ",".join(allowed), *task.args),
+                *(f"--policy={path}" for path in policies),
+                *task.args,
             ],
             {"GEMINI_CLI_TRUST_WORKSPACE": "true"},  # `--skip-trust` runs without hooks.
+            {policy: _RUN_POLICY.format(ENTRY_NAME, json_text.compact(task.plain_commands))},
         )
 
+    def read_log(self, line: str, reply: Reply) -> None:
+        retry = re.match(r"Attempt \d+ failed(?: with status (\d+))?", line)
+        if retry:
+            reply.retry(retry[1] or 429)  # It names no status where it is told how long to wait.
+
     def read(self, event: dict[str, Any], reply: Reply) -> None:
+        reply.is_waiting = False
         if event["type"] == "tool_use":
             reply.text = ""
         elif event["type"] == "message" and event["role"] == "assistant":
@@ -164,7 +202,7 @@ class _Headless(Headless):
 
 def _read_rules(around: Surroundings) -> Iterator[RuleList]:
     """Its `read_file` refuses what an ignore file names, and what a policy does not allow."""
-    user = Path(around.user.named_by("GEMINI_CLI_HOME", around.user.home)) / ".gemini"
+    user = _user_folder(around.user)
     system = system_folder("gemini-cli", "GeminiCli", "ProgramData")
     filtering: dict[str, Any] = {}
     for folder in (user, *(each / ".gemini" for each in around.project_folders), system):
@@ -181,19 +219,18 @@ def _read_rules(around: Surroundings) -> Iterator[RuleList]:
     if filtering.get("respectGitIgnore") is not False:
         is_ignored = partial(_git_ignores, around.root)
         yield [ReadRule("deny", "respectGitIgnore", "Gemini CLI's settings", is_ignored, None)]
-    yield [*_policies(around, user), *_policies(around, system)]
+    yield [*_policies(around, _user_policies(around)), *_policies(around, [system / "policies"])]
 
 
 def _git_ignores(root: Path, path: str) -> bool:
     return bool(git.ignored(root, [path]))
 
 
-def _policies(around: Surroundings, folder: Path) -> RuleList:
+def _policies(around: Surroundings, places: list[Path]) -> RuleList:
     effects: dict[str, Effect] = {"allow": "allow", "ask_user": "ask", "deny": "deny"}
     ranked = []
-    for name in files.list_names(folder / "policies"):
-        source = folder / "policies" / name
-        for rule in tables(read_settings(source).get("rule")) if name.endswith(".toml") else ():
+    for source in (path for place in places for path in _policy_files(place)):
+        for rule in tables(read_settings(source).get("rule")):
             effect = effects.get(str(rule.get("decision")))
             is_for_reading = {"read_file", "*"} & set(texts(rule.get("toolName")))
             is_conditional = any(key in rule for key in ("modes", "subagent", "toolAnnotations"))
@@ -212,14 +249,24 @@ def _policies(around: Surroundings, folder: Path) -> RuleList:
     return [rule for _, rule in sorted(ranked, key=lambda pair: pair[0])]
 
 
+def _policy_files(place: Path) -> list[Path]:
+    if place.suffix == ".toml":
+        return [place]
+    return [place / name for name in files.list_names(place) if name.endswith(".toml")]
+
+
 def _matches_call(pattern: re.Pattern[str], prefix: str, path: str) -> bool:
-    names = (path, path.removeprefix(prefix))
-    return any(pattern.search(f'{{"file_path":{json.dumps(name)}}}') for name in names)
+    """Gemini 0.72 puts a NUL around each argument, and older versions do not."""
+    arguments = (f'"file_path":{json.dumps(name)}' for name in (path, path.removeprefix(prefix)))
+    return any(
+        pattern.search(f"{{{mark}{each}{mark}}}") for each in arguments for mark in ("", "\0")
+    )
 
 
 class Gemini(Client):
     name = "gemini"
-    headless = _Headless()
+    headless = _HeadlessGemini()
+    traces = Traces((_SETTINGS, "GEMINI.md"), ("gemini",), lambda user: [_user_folder(user)])
     hooks = _GATES
     hosts = (_HOST,)
     settings_paths = ()
@@ -263,9 +310,6 @@ class Gemini(Client):
             return super().instruction_blocks(repo)
         path = "GEMINI.md" if "GEMINI.md" in names else names[0]
         return [InstructionBlock(path, "standalone", may_import=True)]
-
-    def repo_settings(self, entry: Resource) -> Iterable[Resource]:
-        return [allow_list(entry, entry.address.path, ("tools", "allowed"), "mcp_{}_{}")]
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
         return _read_rules(around)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from desired_state.clients.read_rules import Surroundings
+from desired_state.clients.surroundings import Surroundings
 from resources.editors import jsonc
 from resources.editors.toml import lines as toml
 from resources.kinds.entry import item_name
@@ -30,7 +30,7 @@ class Wire(TypedDict):
     tool_keys: list[str]
     argument_keys: list[str]
     edit_tools: list[str]
-    own_write_tool: str  # our `write_file`, whose paths start at the repo's root
+    own_write_tools: list[str]  # its names for our `write_file`, whose paths start at the root
     path_keys: list[str]  # at any depth of the arguments
     patch_keys: list[str]
     project_variable: str  # names the folder in which it started, where a hook may run elsewhere
@@ -51,12 +51,17 @@ class HookProtocol(NamedTuple):
     replaces_start_hook: bool = True
 
 
+def bare_command(client: str, event: Event) -> str:
+    """One simple command, which any shell runs and to which a client may append its input."""
+    return f"harness hook --client {client} --event {event}"
+
+
 def gate_command(client: str, event: Event) -> str:
     """Ends well even without harness: else Copilot and Gemini refuse every tool.
 
-    `|| true` would not parse in the PowerShell that Windows has.
+    For a POSIX shell or PowerShell, in which `|| true` would not parse. Not for `cmd`.
     """
-    return f"harness hook --client {client} --event {event}; exit 0"
+    return f"{bare_command(client, event)}; exit 0"
 
 
 def gate_code(client: str) -> str:
@@ -71,16 +76,19 @@ def listed_gate(client: str, path: str, event: str, item: dict[str, Any]) -> Res
 
 
 def edit_matcher(wire: Wire) -> str:
-    return "|".join([*wire["edit_tools"], wire["own_write_tool"]])
+    return "|".join([*wire["edit_tools"], *wire["own_write_tools"]])
 
 
-def in_groups(path: str, timeout: int) -> Callable[[str, HookProtocol], Iterator[Resource]]:
-    """The form that Claude Code began and others took up."""
+def in_groups(
+    path: str, timeout: int, windows_key: str | None = None
+) -> Callable[[str, HookProtocol], Iterator[Resource]]:
+    """The form that Claude Code began and others took up. `windows_key` is for `cmd`'s command."""
 
     def resources(client: str, protocol: HookProtocol) -> Iterator[Resource]:
         for event, name in protocol.events.items():
             matcher = {"matcher": edit_matcher(protocol.wire)} if event == "edit" else {}
             hook = {"type": "command", "command": gate_command(client, event), "timeout": timeout}
+            hook |= {windows_key: bare_command(client, event)} if windows_key else {}
             yield listed_gate(client, path, name, {**matcher, "hooks": [hook]})
 
     return resources
@@ -109,7 +117,8 @@ def setting_at(path: Path, *key: str) -> Any:
 def switched_off(paths: Iterable[Path], key: tuple[str, ...], off: bool) -> str | None:
     """The first of `paths` that has the setting decides."""
     for path in paths:
-        if (value := setting_at(path, *key)) is not None:
+        value = setting_at(path, *key)
+        if value is not None:
             return f"Take {'.'.join(key)} out of {path}." if value is off else None
     return None
 
@@ -128,7 +137,7 @@ USUAL_WIRE: Wire = {
     "tool_keys": ["tool_name"],
     "argument_keys": ["tool_input"],
     "edit_tools": [],
-    "own_write_tool": "mcp__harness__write_file",
+    "own_write_tools": ["mcp__harness__write_file"],
     "path_keys": ["file_path", "path"],
     "patch_keys": [],
     "project_variable": "",

@@ -26,7 +26,8 @@ class Loaded(NamedTuple):
 
 
 def present(read: Read, paths: Iterable[str], via: str | None = None) -> list[Loaded]:
-    return [Loaded(path, text, via) for path in paths if (text := read(path)) is not None]
+    texts = ((path, read(path)) for path in paths)
+    return [Loaded(path, text, via) for path, text in texts if text is not None]
 
 
 def imports(path: str, text: str) -> Iterator[str]:

@@ -1,38 +1,24 @@
 """What harness must know about a client. Each client's module implements `Client`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from desired_state.clients.dialects import Dialect
+from desired_state.clients.hook_protocols import HookProtocol
 from desired_state.clients.loading import Loaded, Read, present
-from desired_state.clients.read_rules import RuleList, Surroundings
+from desired_state.clients.read_rules import RuleList
 from desired_state.clients.repo_files import RepoFiles, setting_in
+from desired_state.clients.surroundings import Surroundings, UserFolders
 from desired_state.content.forms import ContentForms
 from resources.model import Address, Key, Resource, Retired
 from workspace.conditions import Condition
 from workspace.config.model import ClientName
 from workspace.headless import Headless
 
-if TYPE_CHECKING:
-    from desired_state.clients.hook_protocols import HookProtocol
-
 ENTRY_NAME = "harness"
 OLD_ENTRY_NAME = "arufheim-harness"
 SHARED_SKILL = ".agents/skills/harness/SKILL.md"
-
-
-class UserFolders(NamedTuple):
-    """The places in a user's home from which clients find their own settings."""
-
-    home: PurePath
-    xdg_config: PurePath  # `~/.config`, which some tools use on every system
-    apps: PurePath  # where desktop programs keep their settings on this system
-    data: PurePath  # ours
-    environment: Mapping[str, str]
-
-    def named_by(self, variable: str, default: PurePath) -> PurePath:
-        return type(default)(self.environment.get(variable) or default)
 
 
 class Host(NamedTuple):
@@ -100,17 +86,26 @@ class InstructionBlock(NamedTuple):
     may_import: bool = False  # the client follows an `@` line in this file
 
 
+class Traces(NamedTuple):
+    """What shows that a team or a person uses a client. The first `setup` ticks it for them."""
+
+    in_repo: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()  # on PATH
+    in_home: Callable[[UserFolders], Sequence[PurePath]] = lambda folders: ()
+
+
 class Client(Protocol):
     """A coding agent. What has no default here, a client must supply, or mypy refuses it."""
 
     name: ClientName
     hosts: Sequence[Host]
     prompts: PromptFiles
-    hooks: "HookProtocol"  # how the gates get inside its own tools
+    hooks: HookProtocol  # how the gates get inside its own tools
     content: ContentForms  # how it takes the team's rules, skills, commands and subagents
     # Besides its bindings: the files and folders that decide what it may do or run.
     settings_paths: Sequence[str]
     headless: Headless | None = None  # how `harness run` starts it
+    traces: Traces = Traces()
 
     instruction_files: Sequence[str]  # all that it may load at the root, in its order
     hidden_by_shared: Sequence[str] = ()  # those that a new AGENTS.md hides from it
@@ -130,6 +125,14 @@ class Client(Protocol):
     def instruction_settings(self, repo: RepoFiles, is_selected: bool) -> Iterable[Resource]:
         """What keeps the team's instructions reaching it once ours are there."""
         return ()
+
+    def room_in_shared(self, repo: RepoFiles) -> int:
+        """How many bytes of the team's rules would still reach it, were they in AGENTS.md."""
+        return 0
+
+    def displaced_instructions(self, around: Surroundings) -> str:
+        """The person's own instructions that the repo's settings hide. The start hook adds them."""
+        return ""
 
     def hook_resources(self, *, brief: bool, gates: bool) -> list[Resource]:
         """The gates bring the brief with them, and it is given once."""

@@ -23,28 +23,22 @@ from desired_state.clients.hook_protocols import (
     gate_code,
 )
 from desired_state.clients.loading import SHARED_INSTRUCTIONS, Loaded, Read, present
-from desired_state.clients.model import (
-    ENTRY_NAME,
-    SHARED_SKILL,
-    Client,
-    Host,
-    PromptFiles,
-)
+from desired_state.clients.model import ENTRY_NAME, SHARED_SKILL, Client, Host, PromptFiles, Traces
 from desired_state.clients.opencode_permissions import (
     PERMISSION,
+    PERMISSION_VARIABLE,
     denied_by_user,
     our_permissions,
     rules_for_reading,
+    unattended_permissions,
 )
-from desired_state.clients.read_rules import (
-    RuleList,
-    Surroundings,
-)
+from desired_state.clients.read_rules import RuleList
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
     hook_file,
     setting,
 )
+from desired_state.clients.surroundings import Surroundings
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from desired_state.graph import file
@@ -114,7 +108,7 @@ _GATES = HookProtocol(
         "tool_keys": ["input.tool"],
         "argument_keys": ["output.args", "input.input"],
         "edit_tools": ["write", "edit", "multiedit", "patch", "apply_patch"],
-        "own_write_tool": "harness_write_file",
+        "own_write_tools": ["harness_write_file"],
         "path_keys": ["filePath", "path"],
         "patch_keys": ["patchText"],
         "answers": answer_templates(edit={"reason": WORDS}),
@@ -126,7 +120,7 @@ _GATES = HookProtocol(
 )
 
 
-class _Headless(Headless):
+class _HeadlessOpenCode(Headless):
     reach = (
         "It edits the worktree, and its shell runs only the tests, harness and git's reading "
         "commands. It has no sandbox."
@@ -136,15 +130,20 @@ class _Headless(Headless):
 
     def launch(self, task: Task) -> Launch:
         # A permission that is asked for ends the run, so `--auto` grants what is not denied.
-        shell = {"*": "deny", **{f"{each} *": "allow" for each in task.plain_commands}}
-        denied = dict.fromkeys(("external_directory", "webfetch", "websearch"), "deny")
-        rules = {"OPENCODE_PERMISSION": json_text.compact({"bash": shell, **denied})}
+        rules = unattended_permissions(Surroundings.at(task.folder), task.plain_commands)
+        limits = {} if task.has_flag("--auto") else {PERMISSION_VARIABLE: json_text.compact(rules)}
         return Launch(
             ["opencode", "run", "--format", "json", "--auto", *_without(task, "--auto")],
-            {} if task.has_flag("--auto") else rules,
+            {**limits, "OPENCODE_PRINT_LOGS": "1", "OPENCODE_LOG_LEVEL": "ERROR"},
         )
 
+    def read_log(self, line: str, reply: Reply) -> None:
+        """It retries while a rate limit lasts. Only its log says so, and names no status."""
+        if 'message="stream error"' in line and "small=false" in line and not reply.error:
+            reply.is_waiting = True
+
     def read(self, event: dict[str, Any], reply: Reply) -> None:
+        reply.is_waiting = False
         if event["type"] == "text":
             reply.text = str(event["part"]["text"])
         elif event["type"] == "error":
@@ -164,7 +163,12 @@ def _without(task: Task, flag: str) -> list[str]:
 
 class OpenCode(Client):
     name = "opencode"
-    headless = _Headless()
+    headless = _HeadlessOpenCode()
+    traces = Traces(
+        (".opencode", "opencode.json", "opencode.jsonc"),
+        ("opencode",),
+        lambda user: [user.xdg_config / "opencode"],
+    )
     hooks = _GATES
     hosts = (_HOST,)
     settings_paths = (".opencode/plugins",)

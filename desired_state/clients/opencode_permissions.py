@@ -15,61 +15,84 @@ from desired_state.clients.read_rules import (
     Effect,
     ReadRule,
     RuleList,
-    Surroundings,
     nfc,
     parse_settings,
     path_prefix,
     read_settings,
-    system_folder,
     table,
     tables,
     texts,
 )
 from desired_state.clients.repo_files import RepoFiles, setting_in
+from desired_state.clients.surroundings import Surroundings, system_folder
 from desired_state.tool_names import CHANGING_TOOLS, READ_ONLY_TOOLS
 from resources.model import Address
 from workspace.globs import longest_literal
 
 PERMISSION = ("permission",)
+PERMISSION_VARIABLE = "OPENCODE_PERMISSION"
 
 Rule = tuple[str, str]  # a pattern of tool names, and its effect
 
 _STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 _DENY = _STRICTNESS["deny"]
+_DEFAULTS: tuple[str, dict[str, Any]] = (
+    "OpenCode's defaults",
+    {"permission": {"read": {"*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"}}},
+)
 _READING = [f"{ENTRY_NAME}_{tool}" for tool in READ_ONLY_TOOLS]
 _CHANGING = [f"{ENTRY_NAME}_{tool}" for tool in CHANGING_TOOLS]
-# OpenCode allows every tool by default.
-_USUAL = {f"{ENTRY_NAME}_*": "ask", **dict.fromkeys(_READING, "allow")}
-_BY_NAME = dict.fromkeys(_CHANGING, "ask")
+# What releases up to 2.1.0 wrote. A rule that still reads so is not the team's, and is pruned.
+_ONCE_OURS = {f"{ENTRY_NAME}_*": "ask", **dict.fromkeys(_READING, "allow")}
 
 
 def our_permissions(repo: RepoFiles, configs: Sequence[str], path: str) -> dict[str, str]:
-    """The rules to keep in `path`, one of the `configs` that OpenCode merges in this order."""
+    """The rules to keep in `path`, one of the `configs` that OpenCode merges in this order.
+
+    It allows every tool by default. A repo's rules outrank the user's, so none of ours allows.
+    """
     written = repo.written(Address(path, "json_entry", PERMISSION))
-    ours = {(name, effect) for name, effect in (_USUAL | _BY_NAME).items() if name in written}
-    rules = [(config, rule) for config in configs for rule in _rules(setting_in(repo.read, config))]
-    # The rules for arufheim-harness are about to get our name, and to stand after ours.
-    inherited = [
+
+    def is_ours(pattern: str, effect: str) -> bool:
+        """The planner keeps a person's edit of a rule that we still want."""
+        return pattern in written and (pattern in _CHANGING or effect == _ONCE_OURS.get(pattern))
+
+    # The rules for arufheim-harness are about to get our name.
+    theirs = [
         (pattern.replace(OLD_ENTRY_NAME, ENTRY_NAME), effect)
-        for _, (pattern, effect) in rules
-        if pattern.startswith(f"{OLD_ENTRY_NAME}_")
+        for config in configs
+        for pattern, effect in _rules(setting_in(repo.read, config))
+        if config != path or not is_ours(pattern, effect)
     ]
-    theirs = [rule for config, rule in rules if config != path or rule not in ours] + inherited
-    named = {pattern for config, (pattern, _) in rules if config == path}
-    unrestricted = {
-        name: effect
-        for name, effect in _USUAL.items()
-        if name not in dict(inherited) and (effect != "allow" or not _strictness(theirs, name))
+    about_us = [pattern for pattern, _ in theirs if pattern.startswith(ENTRY_NAME)]
+    return {
+        tool: "ask"
+        for tool in _CHANGING
+        if not _strictness(theirs, tool) and not any(_names(each, tool) for each in about_us)
     }
-    for wanted in (_USUAL, unrestricted):
-        kept = [r for config, r in rules if config != path or r not in ours or r[0] in wanted]
-        # An inherited rule takes the place of ours of the same name.
-        added = {name: wanted[name] for name in wanted if name not in named} | dict(inherited)
-        result = [*kept, *added.items()]
-        if all(_strictness(result, t) >= _strictness(theirs, t) for t in (*_READING, *_CHANGING)):
-            return wanted
-    # No wildcard and no `allow`: these can only tighten, wherever they stand.
-    return {tool: "ask" for tool in _CHANGING if not _strictness(theirs, tool)}
+
+
+def unattended_permissions(around: Surroundings, commands: Sequence[str]) -> dict[str, Any]:
+    """The rules for a run in which all that is not denied is granted. They outrank the user's."""
+    configs = _configs(around, around.project_folders)
+    given = dict(configs)[PERMISSION_VARIABLE]["permission"]
+    statements = [each for _, config in [_DEFAULTS, *configs] for each in _statements(config)]
+
+    def rules_of(tool: str) -> list[Rule]:
+        return [(pattern, effect) for action, pattern, effect in statements if _names(action, tool)]
+
+    # Their denials come after our commands, and a question about a certain file becomes one.
+    shell_rules = rules_of("bash")
+    allowed = [f"{each} *" for each in commands if _strictness(shell_rules, f"{each} ") < _DENY]
+    shell = {"*": "deny", **dict.fromkeys(allowed, "allow")}
+    shell |= {pattern: effect for pattern, effect in shell_rules if effect == "deny"}
+    reading = {
+        pattern: "deny" if effect == "ask" else effect
+        for pattern, effect in rules_of("read")
+        if pattern != "*"
+    }
+    denied = dict.fromkeys(("external_directory", "webfetch", "websearch"), "deny")
+    return {**given, "bash": shell, "read": table(given, "read") | reading, **denied}
 
 
 def denied_by_user(around: Surroundings) -> dict[str, str]:
@@ -112,17 +135,16 @@ def _rules(config: object) -> Iterator[Rule]:
     """A file's rules in the order in which OpenCode weighs them: the oldest form first."""
     if not isinstance(config, dict):
         return
-    if isinstance(tools := config.get("tools"), dict):
-        yield from ((name, "allow" if is_on else "deny") for name, is_on in tools.items())
+    for name, is_on in table(config, "tools").items():
+        yield name, "allow" if is_on else "deny"
     permission = config.get("permission")
     for name, effect in (permission if isinstance(permission, dict) else {"*": permission}).items():
         effect = effect.get("*") if isinstance(effect, dict) else effect
         if isinstance(effect, str):
             yield name, effect
-    if isinstance(listed := config.get("permissions"), list):
-        for rule in listed:
-            if isinstance(rule, dict) and rule.get("resource") == "*":
-                yield str(rule.get("action")), str(rule.get("effect"))
+    for rule in tables(config.get("permissions")):
+        if rule.get("resource") == "*":
+            yield str(rule.get("action")), str(rule.get("effect"))
 
 
 def _configs(around: Surroundings, project: list[Path]) -> list[tuple[str, dict[str, Any]]]:
@@ -137,7 +159,7 @@ def _configs(around: Surroundings, project: list[Path]) -> list[tuple[str, dict[
     configs = [(str(path), read_settings(path)) for path in paths]
     variable = "OPENCODE_CONFIG_CONTENT"
     configs.append((variable, parse_settings(variable, environment.get(variable, ""))))
-    variable = "OPENCODE_PERMISSION"
+    variable = PERMISSION_VARIABLE
     configs.append(
         (variable, {"permission": parse_settings(variable, environment.get(variable, ""))})
     )
@@ -148,14 +170,11 @@ def _configs(around: Surroundings, project: list[Path]) -> list[tuple[str, dict[
 def rules_for_reading(around: Surroundings) -> Iterator[RuleList]:
     """`permission.read`, or `permissions` in version 2, after OpenCode's own defaults."""
     configs = _configs(around, around.project_folders)
-    defaults = {
-        "permission": {"read": {"*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"}}
-    }
     # Which agent calls is not known, so the rules are those of the one that a session starts with.
     chosen = [name for _, config in configs for name in texts(config.get("default_agent"))]
     agent = chosen[-1] if chosen else "build"
     agents = [(s, table(c, key, agent)) for s, c in configs for key in ("agent", "agents")]
-    first = _layer(around, [("OpenCode's defaults", defaults)], merged=False)
+    first = _layer(around, [_DEFAULTS], merged=False)
     # Version 1 merges the files key by key, which keeps a key's first place. Version 2 appends.
     for merged in (True, False):
         layers = (_layer(around, each, merged=merged) for each in (configs, agents))

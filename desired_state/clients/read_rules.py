@@ -4,21 +4,18 @@ Our tools need no approval, so they must withhold what the client's own reading 
 a client's meaning is in doubt, the reading that withholds more is taken.
 """
 
-import os
 import re
-import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal, NamedTuple, get_args
 
-from workspace import files, git, json_text
+from desired_state.clients.surroundings import Surroundings
+from resources.editors.toml import lines as toml
+from workspace import files, json_text
 from workspace.errors import ContentError
 from workspace.globs import longest_literal
-
-if TYPE_CHECKING:
-    from desired_state.clients.model import UserFolders
 
 Effect = Literal["allow", "ask", "deny"]
 EFFECTS: tuple[Effect, ...] = get_args(Effect)  # from lax to strict
@@ -38,57 +35,63 @@ class ReadRule(NamedTuple):
 RuleList = list[ReadRule]
 
 
-class Surroundings(NamedTuple):
-    """Where a client runs."""
-
-    root: Path
-    start: Path  # the folder in which it was started
-    user: "UserFolders"
-
-    @property
-    def top(self) -> Path:
-        checkout = git.find_checkout(self.root)
-        return checkout.top if checkout else self.root
-
-    @property
-    def project_folders(self) -> list[Path]:
-        """From the top of the checkout down to `start`."""
-        top = self.top
-        return [
-            each for each in (*self.start.parents[::-1], self.start) if each.is_relative_to(top)
-        ]
-
-    def user_folder(self, variable: str, name: str) -> Path:
-        return Path(self.user.named_by(variable, self.user.home / name))
-
-
 def permission_lists(around: Surroundings, path: Path, anchors: list[Path]) -> Iterator[RuleList]:
+    """`Read(...)` under `permissions`. `anchors` are where one leading slash may start.
+
+    In Claude Code 2.1 a `!` lifts only a pattern with no anchor, and takes no anchor itself.
+    """
     permissions = table(read_settings(path), "permissions")
-    starts = {
-        "//": [Path(around.root.anchor)],
-        "~/": [Path(around.user.home)],
-        "/": anchors,
-        "": [around.root, around.start],
-    }
+    starts = {"//": [Path(around.root.anchor)], "~/": [Path(around.user.home)], "/": anchors}
     for effect in EFFECTS[1:]:
-        rules: RuleList = []
+        anchored: RuleList = []
+        relative: RuleList = []
         for text in texts(permissions.get(effect)):
-            if match := re.fullmatch(r"Read(?:\((.*)\))?", text.strip(), re.DOTALL):
-                pattern = re.sub(r"\\([()])", r"\1", match[1] or "**")
-                prefix = next(filter(pattern.startswith, starts))
-                line = "/" + pattern.removeprefix(prefix) if prefix else _at_any_depth(pattern)
-                rules += gitignore_rules(effect, text, path, line, starts[prefix])
-        yield rules
+            match = re.fullmatch(r"Read(?:\((.*)\))?", text.strip(), re.DOTALL)
+            if match is None:
+                continue
+            pattern = re.sub(r"\\([()])", r"\1", match[1] or "**")
+            pattern = on_drive(pattern, around.root.drive)
+            prefix = next(filter(pattern.startswith, starts), None)
+            if prefix:
+                line = "/" + pattern.removeprefix(prefix)
+                anchored += gitignore_rules(effect, text, path, line, starts[prefix])
+            elif not pattern.startswith(("!/", "!./", "!~/")):
+                line, bases = _at_any_depth(pattern), [around.root, around.start]
+                relative += gitignore_rules(effect, text, path, line, bases)
+        yield from (anchored, _as_git_weighs(relative))
+
+
+def on_drive(pattern: str, drive: str) -> str:
+    """An absolute pattern from the top of the repo's drive. Windows' `C:\\x` is written `//c/x`."""
+    letter = re.escape(drive.removesuffix(":"))
+    return re.sub(rf"(?i)^//(?:{letter}:?|[*?])/", "//", pattern) if drive else pattern
 
 
 def _at_any_depth(pattern: str) -> str:
     """Claude Code 2.1 takes `./name` for `name`, and `folder/**` for any folder of that name."""
-    return re.sub(r"^(!?)([^/]+/\*\*)$", r"\1**/\2", re.sub(r"^(!?)\./", r"\1", pattern))
+    return re.sub(r"^([^/!]+/\*\*)$", r"**/\1", pattern.removeprefix("./"))
 
 
 def ignore_file(path: Path, base: Path) -> RuleList:
     lines = (files.read_text(path) or "").splitlines()
-    return [rule for line in lines for rule in gitignore_rules("deny", line, path, line, [base])]
+    rules = (gitignore_rules("deny", line, path, line, [base]) for line in lines)
+    return _as_git_weighs([rule for each in rules for rule in each])
+
+
+def _as_git_weighs(rules: RuleList) -> RuleList:
+    """An exception does not reach into a folder that the list withholds."""
+
+    def is_withheld(folder: PurePosixPath) -> bool:
+        deciding = next((rule for rule in reversed(rules) if rule.covers(f"{folder}/")), None)
+        return deciding is not None and deciding.effect != "allow"
+
+    def lifts(rule: ReadRule, path: str) -> bool:
+        return bool(rule.covers(path)) and not any(map(is_withheld, PurePosixPath(path).parents))
+
+    return [
+        rule._replace(covers=partial(lifts, rule)) if rule.effect == "allow" else rule
+        for rule in rules
+    ]
 
 
 def gitignore_rules(
@@ -126,23 +129,12 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def system_folder(linux: str, macos: str | None, variable: str, windows: str = "") -> Path:
-    """Where an administrator puts a client's settings. `variable` names the parent on Windows."""
-    if sys.platform == "win32":
-        return Path(os.environ.get(variable, "C:/"), windows or macos or linux)
-    if sys.platform == "darwin" and macos:
-        return Path("/Library/Application Support", macos)
-    return Path("/etc", linux)
-
-
 def read_settings(path: Path) -> dict[str, Any]:
     """Empty where the file is absent. A broken one raises, as its rules cannot be known."""
     return parse_settings(str(path), files.read_text(path) or "") if files.exists(path) else {}
 
 
 def parse_settings(source: str, text: str) -> dict[str, Any]:
-    from resources.editors.toml import lines as toml
-
     try:
         return table(toml.parse(text) if source.endswith(".toml") else json_text.parse_jsonc(text))
     except ContentError as error:

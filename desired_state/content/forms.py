@@ -62,9 +62,11 @@ class RulesInSetting(NamedTuple):
     """No folder of rules: their text goes into one setting of the client's config.
 
     A subagent's prompt takes the place of that setting, so it is told where the rules are.
+    Where it is the only client, and there is room, they go into AGENTS.md and displace nothing.
     """
 
     key: Key
+    displaces: str  # the user's config, whose setting of that name it hides
 
 
 class RulesListed(NamedTuple):

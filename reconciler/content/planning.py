@@ -18,7 +18,7 @@ from reconciler.draft import Draft
 from reconciler.inventory import Inventory
 from reconciler.plan import Plan, blocked
 from reconciler.planner import Observation
-from reconciler.repo_files import reader
+from reconciler.repo_files import look_at, reader
 from resources.kinds.file import CONTENT, as_text
 from workspace import files
 from workspace.conditions import Condition
@@ -111,7 +111,11 @@ def team_content(
     configs = {str(client.name): binding_paths[client.hosts[0].id] for client in clients}
     imported = {record.path for record in inventory.resources if record.imported}
     items = [within_limits(_as_imported(item, imported), ALL_FORMS) for item in source.items]
-    graph = content_graph(items, selected, configs, partial(draft.has, repo))
+    found = look_at(repo.root, inventory)
+    found = found._replace(read=draft.reading(found.read))
+    # Most clients read AGENTS.md, so any second one would get the rules twice.
+    room = clients[0].room_in_shared(found) if len(clients) == 1 else 0
+    graph = content_graph(items, selected, configs, partial(draft.has, repo), room)
     return TeamContent(repo, clients, source, graph, replaced_paths(items, selected))
 
 

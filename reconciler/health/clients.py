@@ -6,10 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from desired_state import legacy
 from desired_state.bindings import WORKSPACE_FOLDER
-from desired_state.clients.model import Host, UserFolders
+from desired_state.clients.model import Host
 from desired_state.clients.registry import HOSTS
+from desired_state.clients.surroundings import UserFolders, find_user_folders
 from reconciler.bound_entries import command_line, read_entry, repo_path_argument
-from reconciler.modes.user import find_user_folders, user_binding_path
+from reconciler.modes.user import user_binding_path
 from resources.model import Fields, digest
 from workspace import files, json_text
 from workspace.errors import ContentError

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from desired_state.clients.model import Client
-from desired_state.clients.read_rules import Surroundings
 from desired_state.clients.registry import CLIENTS
+from desired_state.clients.surroundings import Surroundings
 from reconciler.health.survey import Survey
-from reconciler.modes.user import find_user_folders
 from workspace.checks import check
 from workspace.conditions import Condition
 from workspace.freshness import depends_on
@@ -23,8 +22,7 @@ _NOT_ON_PATH = "They run `harness`, which is not on PATH here. Put its folder th
 @check(Survey, when=lambda survey: survey.config and survey.config.gates.hooks)
 def hooks_fire(survey: Survey) -> Iterator[Condition]:
     assert survey.config
-    root = survey.repo.root
-    around = Surroundings(root, root, find_user_folders())
+    around = Surroundings.at(survey.repo.root)
     for client in CLIENTS:
         if client.name in survey.config.scaffold.local_clients:
             condition = _condition(client, around)

@@ -2,12 +2,12 @@
 
 import glob
 import os
-import sys
 from pathlib import Path
 
-from desired_state.clients.model import Host, UserFolders
+from desired_state.clients.model import Host
 from desired_state.clients.registry import HOSTS
 from desired_state.clients.repo_files import RepoFiles
+from desired_state.clients.surroundings import UserFolders, find_user_folders
 from desired_state.graph import Graph
 from desired_state.user import (
     Installation,
@@ -29,24 +29,11 @@ from reconciler.repo_files import written_at
 from reconciler.request import Request
 from reconciler.site import UserSite
 from resources.model import Address, Retired
-from workspace import files, user_folders
+from workspace import files
 from workspace.conditions import Condition
 from workspace.errors import ContentError
 from workspace.repo import Repo
 from workspace.version import VERSION
-
-
-def find_user_folders() -> UserFolders:
-    def variable(name: str, default: Path) -> Path:
-        return Path(os.environ.get(name) or default)
-
-    home = Path.home()
-    xdg_config = variable("XDG_CONFIG_HOME", home / ".config")
-    apps = {
-        "darwin": home / "Library/Application Support",
-        "win32": variable("APPDATA", home / "AppData/Roaming"),
-    }.get(sys.platform, xdg_config)
-    return UserFolders(home, xdg_config, apps, user_folders.data_folder(), os.environ)
 
 
 def _user_paths(host: Host, folders: UserFolders) -> list[str]:

@@ -6,12 +6,14 @@ import unicodedata
 import pytest
 from mcp import MCPError
 
+from desired_state.clients.read_rules import on_drive
 from tests.mcp_server.client import GENERATIONS, in_process
 from tests.support import commit_all, git, write
 
 FILES = (".env", ".env.example", "app/.env", "app/secrets/k.txt", "secrets/k.txt", "src/main.py")
 ENV = {".env", "app/.env"}
 SECRETS = {"secrets/k.txt", "app/secrets/k.txt"}
+NO_SECRETS = {"harness.config.json": {"notSecret": ["*"]}}  # So only the client's rules withhold.
 CLAUDE, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 
 
@@ -29,7 +31,7 @@ def codex(entries, more=""):
 
 def withheld(root, name):
     """The files of FILES that `read_file` refuses, which `search_repo` must leave out too."""
-    write(root, dict.fromkeys(FILES, "marker\n"))
+    write(root, dict.fromkeys(FILES, "marker\n") | NO_SECRETS)
     with in_process(root, name=name) as client:
         refused = {path for path in FILES if client.call("read_file", path=path).is_error}
         for regex in (False, True):
@@ -54,6 +56,12 @@ CASES = [
     ("claude-code", {"~/" + CLAUDE: claude("Read(/secrets)")}, set()),
     ("claude-code", {CLAUDE: claude("Read(/ROOT/app/**)")}, {"app/.env", "app/secrets/k.txt"}),
     ("claude-code", {CLAUDE: claude("Read(//**/.ENV)")}, ENV),
+    ("claude-code", {CLAUDE: claude("Read(secrets/**)", "Read(!secrets/k.txt)")}, SECRETS),
+    ("claude-code", {CLAUDE: claude("Read(/secrets/*)", "Read(!k.txt)")}, {"secrets/k.txt"}),
+    ("claude-code", {CLAUDE: claude("Read(*.txt)", "Read(!./secrets/k.txt)")}, SECRETS),
+    ("claude-code", {CLAUDE: claude("Read(*.txt)", "Read(!/secrets/k.txt)")}, SECRETS),
+    ("claude-code", {CLAUDE: claude("Read(*.txt)", "Read(!secrets/k.txt)")}, {"app/secrets/k.txt"}),
+    ("cursor-vscode", {".cursorignore": "secrets/\n!k.txt\n"}, SECRETS),
     ("claude-code", {CLAUDE: claude("Read")}, set(FILES)),
     ("claude-code", {CLAUDE: claude("Edit(.env)", "Bash(cat:*)", 7, "Read(\\)")}, set()),
     ("claude-code", {CLAUDE: claude("Read(.env)"), LOCAL: claude("Read(!.env)")}, ENV),
@@ -90,6 +98,14 @@ CASES = [
     ("gemini-cli-mcp-client", {".gitignore": ".env\n"}, ENV),
     ("gemini-cli-mcp-client", {"~/.gemini/policies/own.toml": GEMINI_POLICY}, SECRETS),
     ("cursor-vscode", {".cursorignore": ".env*\n!*.example\n"}, ENV),
+    (
+        "gemini-cli-mcp-client",
+        {
+            "~/.gemini/settings.json": {"policyPaths": ["~/own.toml"]},
+            "~/own.toml": GEMINI_POLICY.replace("secrets/", r'\x00"file_path":".*secrets/'),
+        },
+        SECRETS,
+    ),
     ("cursor-agent", {".cursor/cli.json": claude("Read(.env)")}, ENV),
     (
         "codex-mcp-client",
@@ -112,6 +128,20 @@ def test_what_each_clients_settings_withhold(root, home, name, settings, expecte
         folder = home if path.startswith("~/") else root
         write(folder, {path.removeprefix("~/"): text.replace("ROOT", root.as_posix())})
     assert withheld(root, name) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "drive", "from_top"),
+    [
+        ("//c/work/.env", "C:", "//work/.env"),
+        ("//*/work/.env", "C:", "//work/.env"),
+        ("//**/.env", "C:", "//**/.env"),
+        ("//d/work/.env", "C:", "//d/work/.env"),
+        ("//c/work/.env", "", "//c/work/.env"),
+    ],
+)
+def test_on_windows_an_absolute_rule_starts_with_the_drive(pattern, drive, from_top):
+    assert on_drive(pattern, drive) == from_top
 
 
 def test_settings_count_from_where_the_client_started_and_from_its_variables(
@@ -137,6 +167,7 @@ def test_a_worktree_follows_the_local_settings_of_its_main_checkout(root):
 def test_a_rule_holds_at_once_and_for_every_name_of_the_file(root):
     decomposed = unicodedata.normalize("NFD", "clés.txt")
     write(root, {".env": "marker", decomposed: "marker", ".harness/inbox/a.md": "wish"})
+    write(root, NO_SECRETS)
     (root / "link").symlink_to(".env")
     (root / ".harness/inbox/e.md").symlink_to("../../.env")
     names = (".env", "./x/../.env", str(root / ".env"), "link", decomposed, "clés.txt")
@@ -147,7 +178,7 @@ def test_a_rule_holds_at_once_and_for_every_name_of_the_file(root):
             assert f"in {CLAUDE}" in client.error("read_file", path=name)
         assert "Read(./.env)" in client.error("inbox_consume", filename="e.md")
         assert "wish" in client.text("inbox_consume", filename="a.md")
-        assert client.data("list_files")["files"] == [CLAUDE]
+        assert client.data("list_files")["files"] == [CLAUDE, *NO_SECRETS]
         hit, miss = (client.data("search_repo", query=query) for query in ("marker", "absent"))
         assert hit | {"query": "absent"} == miss
         assert hit["skipped"] == {"byClientRules": {"count": 2}}
@@ -155,7 +186,7 @@ def test_a_rule_holds_at_once_and_for_every_name_of_the_file(root):
 
 @pytest.mark.parametrize("generation", GENERATIONS)
 def test_a_rule_that_says_ask_asks(root, generation):
-    write(root, {".env": "marker", CLAUDE: claude("Read(.env)", effect="ask")})
+    write(root, {".env": "marker", CLAUDE: claude("Read(.env)", effect="ask")} | NO_SECRETS)
     options = {"name": "claude-code", "generation": generation}
     with in_process(root, answer=True, **options) as client:
         assert client.data("read_file", path=".env")["content"] == "marker"

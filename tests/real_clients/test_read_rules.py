@@ -11,7 +11,9 @@ KEPT = ("vault/a.txt", "src/vault/b.txt", "notes.private")
 SETTINGS = {
     "claude": {
         ".claude/settings.local.json": {
-            "permissions": {"deny": ["Read(vault/**)", "Read(./notes.private)"]}
+            "permissions": {
+                "deny": ["Read(vault/**)", "Read(!vault/a.txt)", "Read(./notes.private)"]
+            }
         }
     },
     "opencode": {

@@ -67,7 +67,9 @@ def asks(*spared):
     ("settings", "added"),
     [
         ({"permission": {"*": "deny"}}, {}),
-        ({"permission": {"*": "ask"}}, {"harness_*": "ask"}),
+        ({"permission": {"*": "ask"}}, {}),
+        ({"permission": {"harness_*": "allow"}}, {}),
+        ({}, asks()),
         ({"permission": {"harness_*": "deny"}}, {}),
         ({"tools": {"harness*": False}}, {}),
         ({"permission": {"*_read_file": "deny"}}, asks()),
@@ -98,9 +100,9 @@ def test_nor_a_deny_for_arufheim_harness(root):
 def test_a_rule_that_is_tightened_later_stays(root):
     write(root, {OPENCODE: {"permission": {"bash": "deny"}}})
     cli(root, "setup")
-    edit(root / OPENCODE, '"harness_read_file": "allow"', '"harness_read_file": "deny"')
+    edit(root / OPENCODE, '"harness_write_file": "ask"', '"harness_write_file": "deny"')
     assert pending(root) == []
-    edit(root / OPENCODE, '"harness_*": "ask"', '"harness_*": "deny"')
+    edit(root / OPENCODE, '"bash": "deny"', '"harness_*": "deny"')
     cli(root, "repair")
     assert set(parsed(root / OPENCODE)["permission"].values()) == {"deny"}
     assert pending(root) == []

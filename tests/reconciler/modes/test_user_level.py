@@ -9,9 +9,10 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from desired_state.clients.registry import HOSTS
+from desired_state.clients.surroundings import find_user_folders
 from desired_state.user import Installation, runtime
 from reconciler.managed_runtime import read_runtime_status
-from reconciler.modes.user import find_user_folders, user_binding_path
+from reconciler.modes.user import user_binding_path
 from tests.reconciler.scenes import actions, cli, data, edit, parsed
 from tests.support import harness, snapshot, write
 from workspace import installation
