@@ -11,7 +11,7 @@ import typer
 
 from cli.many_repos import Result
 from cli.render import output
-from cli.render.health import show_conditions
+from cli.render.health import folded, show_conditions
 from cli.render.plan import show_plan, tally
 from desired_state.clients.registry import HOSTS
 from reconciler import saved_plans
@@ -19,9 +19,13 @@ from reconciler.diff import plan_json
 from reconciler.health.report import examine
 from reconciler.reconcile import Run, converge, prepare
 from reconciler.request import Request
+from workspace import files
+from workspace.conditions import Condition
 from workspace.config.load import CONFIG_NAME
 from workspace.config.model import ScaffoldLayout
 from workspace.repo import Repo
+
+_IMPORT_LOG = ".harness/logs/import.txt"
 
 PlanOnly = Annotated[
     bool, typer.Option("--plan", "--dry-run", help="Show what would change; write nothing.")
@@ -78,7 +82,7 @@ def carry_out(repo: Repo, request: Request, options: PlanOptions) -> Result:
     plan = run.plan
     if not options.as_json:
         _show_run(run, applied=False)
-        show_conditions(plan.warnings)
+        show_conditions(folded(plan.warnings, "--json lists them"))
     if options.out and not plan.is_blocked:
         saved_plans.save(run, options.out)
         output.say(f"Saved. To apply it: {_apply_command(repo, options.out)}", stream=sys.stderr)
@@ -117,11 +121,21 @@ def report(run: Run, backups: list[str], as_json: bool) -> Result:
         told = {action.code for action in plan.actions if action.action == "preserved_override"}
         others = [c for c in health.alerts if c.code not in told] if health else []
         notes = health.notes if health and changed else []
-        show_conditions(list(dict.fromkeys([*others, *plan.warnings, *notes])))
+        _show_findings(run, list(dict.fromkeys([*others, *plan.warnings, *notes])))
     remark = tally(plan, applied=not plan.is_blocked) or "no changes"
     remark += f"; {len(errors)} left to mend by hand" if errors else ""
     extra = {"backups": backups} if backups else {}
     return Result(not (plan.is_blocked or errors), remark, lambda: plan_json(plan) | extra)
+
+
+def _show_findings(run: Run, conditions: list[Condition]) -> None:
+    """What an import says of its moves cannot be asked for again, so that list is kept."""
+    is_kept = run.request.importing and bool(run.plan.writes) and not run.plan.is_blocked
+    shown = folded(conditions, f"see {_IMPORT_LOG}" if is_kept else "--json lists them")
+    if is_kept and len(shown) < len(conditions):
+        lines = "".join(f"{each.message}  [{each.code}]\n" for each in conditions)
+        files.write_atomic(run.repo.root / _IMPORT_LOG, lines.encode(errors="replace"))
+    show_conditions(shown)
 
 
 def finish(result: Result, as_json: bool) -> None:

@@ -38,7 +38,7 @@ def instruction_resources(selected: Collection[str], repo: RepoFiles) -> Iterato
     taken = {shared}
     for client in CLIENTS:
         for wanted in client.instruction_blocks(repo) if client.name in selected else ():
-            if wanted.path not in taken:
+            if wanted.path not in taken and not _imports_shared(wanted, shared, repo):
                 taken.add(wanted.path)
                 yield _client_block(client.name, wanted, shared, repo)
         yield from settings[client.name]
@@ -83,13 +83,18 @@ def shared_instructions(path: str = SHARED_INSTRUCTIONS, hidden: str | None = No
     return block(path, "block", body + _NO_TITLE_NEEDED, _SHARED_CODE)
 
 
+def _imports_shared(wanted: InstructionBlock, shared: str, repo: RepoFiles) -> bool:
+    """Whether the team's own text brings the main block, so that another would be a second."""
+    return wanted.may_import and shared in imports(wanted.path, repo.team_text(wanted.path))
+
+
 def _client_block(name: str, wanted: InstructionBlock, shared: str, repo: RepoFiles) -> Resource:
     path, line = wanted.path, f"@{shared}"
     body = prose.template(f"blocks/{wanted.template}.md").replace(SHARED_INSTRUCTIONS, shared)
     # A team that had both files chose what each client gets, and often one is a copy of the other.
     is_ours = line in repo.our_text(path) or not repo.is_begun_by_team(path)
-    if wanted.may_import and is_ours and shared not in imports(path, repo.team_text(path)):
-        body += f"\n{line}\n"
+    if wanted.may_import and is_ours:
+        body = f"{line}\n" if wanted.import_suffices else f"{body}\n{line}\n"
     code = f"client.{name}.instructions"
     return block(path, "block", body + _NO_TITLE_NEEDED, code, (name,)).after(shared)
 

@@ -55,8 +55,11 @@ def get_key(config: Config, dotted: str) -> Any:
     return value
 
 
-def set_key(path: Path, dotted: str, typed: str, first_text: Callable[[], str]) -> Any:
-    """Store what a person typed as JSON where the key takes that, else as text. Returns it."""
+def set_key(path: Path, root: Path, dotted: str, typed: str, first_text: Callable[[], str]) -> Any:
+    """Store what a person typed as JSON where the key takes that, else as text. Returns it.
+
+    `root` holds the pinned presets and the formatter's settings, wherever `--config` points.
+    """
     data = files.read_bytes(path, MAX_CONFIG_BYTES)
     content = Content(first_text().encode() if data is None else data)
     readings: list[Any] = [typed]
@@ -66,11 +69,11 @@ def set_key(path: Path, dotted: str, typed: str, first_text: Callable[[], str]) 
     for value in readings:
         try:
             edited = edit_text(content, partial(_put, dotted, value))
-            parse_config(files.decode(edited.data), pinned_in(path.parent))
+            parse_config(files.decode(edited.data), pinned_in(root))
         except ContentError as error:
             problems.append(error)
         else:
-            layout = formatter_layout(reader(path.parent))
+            layout = formatter_layout(reader(root))
             refit = partial(layout.refitted, before=files.decode(content.data))
             files.write_atomic(path, edit_text(edited, refit).data)
             return value

@@ -44,9 +44,9 @@ class Draft:
             path, _, name = path.rpartition("/")
             self._children[path].add(name)
 
-    def give_up(self, path: str, before: Content, rest: Content | None) -> None:
-        """Take a text out of this file, once it has been written elsewhere."""
-        self.change(path, before, rest)
+    def give_up(self, path: str, before: Content) -> None:
+        """Remove a file, with all that the inventory says of it. The plan may make it anew."""
+        self.change(path, before, None)
         self._given_up.add(path)
 
     def names_in(self, repo: Repo, folder: str) -> list[str]:
@@ -79,8 +79,7 @@ class Draft:
 
     def laid_over(self, seen: Observation) -> Observation:
         drafted = {path: self.writes[path].after for path in self.writes.keys() & seen.actual}
-        removed = {path for path in self._given_up if self.writes[path].after is None}
-        kept = (r for r in seen.inventory.resources if r.path not in removed)
+        kept = (r for r in seen.inventory.resources if r.path not in self._given_up)
         records = [
             *(record for record in kept if record.address not in self.released),
             *self.adopted,
@@ -92,9 +91,7 @@ class Draft:
         """One write for each file. What is removed goes last, so that a kill loses no text."""
         planned = {write.path for write in plan.writes}
         own = [write for path, write in self.writes.items() if path not in planned]
-        last = [
-            w for w in own if not w.after or w.backup is not Backup.NONE or w.path in self._given_up
-        ]
+        last = [write for write in own if not write.after or write.backup is not Backup.NONE]
         first = [write for write in own if write not in last]
         writes = [*first, *map(self._from_disk, plan.writes), *last]
         writes = [w for w in writes if w.path not in self.writes or w.before != w.after]

@@ -117,7 +117,8 @@ def set_key(
     target = _Target(in_repo, is_global, repo_path, config)
     if target.repo:
         target.repo.require_no_lost_config()
-    stored = config_edits.set_key(target.path, key, value, target.first_text)
+    root = target.repo.root if target.repo else target.path.parent
+    stored = config_edits.set_key(target.path, root, key, value, target.first_text)
     output.say(f"{key} = {json_text.compact(stored)}")
     if target.repo and key.startswith(("scaffold", "mcpServers", "gates.hooks")):
         output.say("Run `harness repair` to bring the repo in line.")

@@ -1,6 +1,7 @@
 """Show a repo's health to a person, or to GitHub Actions."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,6 +23,22 @@ _STATES: dict[str, tuple[str, Style]] = {
     "invalid_manual_fix_required": ("cannot start", "yellow"),
     "missing": ("not bound", "yellow"),
 }
+_FOLD_FROM = 6
+
+
+def folded(conditions: Sequence[Condition], where_all_are: str) -> list[Condition]:
+    """Many warnings of one kind become one line. `where_all_are` says how to list them."""
+    sizes = Counter(condition.code for condition in conditions if condition.severity != "error")
+    shown, kinds = [], set()
+    for condition in conditions:
+        size = sizes[condition.code]
+        if size < _FOLD_FROM or condition.severity == "error":
+            shown.append(condition)
+        elif condition.code not in kinds:
+            kinds.add(condition.code)
+            message = f"{condition.message} (and {size - 1} more of this kind; {where_all_are})"
+            shown.append(condition._replace(message=message))
+    return shown
 
 
 def show_conditions(conditions: Sequence[Condition]) -> None:

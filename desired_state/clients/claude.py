@@ -37,6 +37,7 @@ from desired_state.clients.settings import (
 )
 from desired_state.clients.surroundings import Surroundings, UserFolders, system_folder
 from desired_state.content import forms
+from desired_state.content.model import IMPORTED_INSTRUCTIONS
 from resources.model import Resource
 from workspace import files, git, json_text
 from workspace.headless import Headless, Launch, Reply, Task
@@ -221,6 +222,10 @@ class Claude(Client):
 
     def instruction_blocks(self, repo: RepoFiles) -> Iterable[InstructionBlock]:
         """A new CLAUDE.md hides every AGENTS.md, and an import of one fails from a subfolder."""
+        if all(repo.read(path) is None for path in _TEAM_FILES) and repo.read(
+            IMPORTED_INSTRUCTIONS
+        ):
+            return ()  # The team's text has moved to the source, and it loads AGENTS.md itself.
         is_needed = (
             f"@{SHARED_INSTRUCTIONS}" in repo.our_text("CLAUDE.md")
             or repo.read("CLAUDE.md") == ""

@@ -309,7 +309,7 @@ class Gemini(Client):
         if SHARED_INSTRUCTIONS in names:
             return super().instruction_blocks(repo)
         path = "GEMINI.md" if "GEMINI.md" in names else names[0]
-        return [InstructionBlock(path, "standalone", may_import=True)]
+        return [InstructionBlock(path, "standalone", may_import=True, import_suffices=True)]
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
         return _read_rules(around)

@@ -84,6 +84,7 @@ class InstructionBlock(NamedTuple):
     path: str
     template: str
     may_import: bool = False  # the client follows an `@` line in this file
+    import_suffices: bool = False  # and does so in every session, so that line needs no text
 
 
 class Traces(NamedTuple):

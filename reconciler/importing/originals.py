@@ -13,14 +13,20 @@ from desired_state.content import gathering, model
 from desired_state.content.forms import RulesInSetting
 from desired_state.content.gathering import Gathered
 from desired_state.content.links import AT_ROOT
-from desired_state.content.model import OWN_NAME, SKILL_FILE, SOURCE_FOLDER, ItemKind
+from desired_state.content.model import (
+    INSTRUCTIONS_NAME,
+    OWN_NAME,
+    SKILL_FILE,
+    SOURCE_FOLDER,
+    ItemKind,
+)
 from reconciler.content.entries import real_path
 from reconciler.content.reader import LITTER
 from reconciler.importing.credentials import line_with_token
 from reconciler.importing.literals import literal_of
 from reconciler.importing.saved import SavedEntry, SavedField
 from reconciler.inventory import Inventory
-from reconciler.repo_files import look_at
+from reconciler.repo_files import as_spelled, look_at
 from resources.kinds.file import CONTENT, as_text
 from resources.kinds.registry import KINDS
 from resources.model import Address, Content
@@ -31,8 +37,6 @@ from workspace.errors import ContentError, FileError
 from workspace.repo import Repo
 from workspace.secrets.names import is_secret_file
 
-_INSTRUCTIONS_NAME = "project"  # of the rule that the text of a CLAUDE.md or its like becomes
-
 
 class Original(NamedTuple):
     client: str
@@ -40,8 +44,7 @@ class Original(NamedTuple):
     path: str  # a file, or a skill's folder
     gathered: Gathered
     files: dict[str, Content]  # those that go
-    rest: Content | None = None  # what stays of the one file: harness's own blocks
-    without_blocks: Content | None = None  # and the team's part of that file
+    without_blocks: Content | None = None  # the team's part of the one file
     setting: SavedEntry | None = None  # where the text is a setting in a client's config
 
     @property
@@ -223,18 +226,18 @@ class Finder:
             return
         if any(real_path(self.repo, path) != path for path in own):
             return  # The team shares it through links already.
+        if any(as_spelled(self.repo.root, path) != path for path in own):
+            return  # Whether a client loads it depends on the system.
         for path in own:
             try:
                 content = self._load(path, model.MAX_TEXT_BYTES)
-                gathered = gathering.from_text(_INSTRUCTIONS_NAME, texts[path])
+                gathered = gathering.from_text(INSTRUCTIONS_NAME, texts[path])
                 gathered.item()
                 theirs = self._without_blocks(path, content)
             except ContentError as error:
                 self._refuse(path, error)
                 continue
-            blocks = self._files.our_text(path)
-            rest = Content(f"{blocks}\n".encode()) if blocks else None
-            yield Original(owners[path].name, None, path, gathered, {path: content}, rest, theirs)
+            yield Original(owners[path].name, None, path, gathered, {path: content}, theirs)
 
     def _without_blocks(self, path: str, content: Content) -> Content:
         records = (r for r in self.inventory.resources if (r.path, r.kind) == (path, "block"))

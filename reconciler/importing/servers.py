@@ -27,6 +27,7 @@ _COVERED = (
     *("type", "command", "args", "env", "environment", "env_vars", "url", "httpUrl"),
     *("headers", "http_headers", "env_http_headers", "bearer_token_env_var"),
 )
+_TOOL_LIMITS = ("tools", "includeTools", "excludeTools", "enabled_tools", "disabled_tools")
 _OTHER_REFERENCE = re.compile(r"\$?\{env:([A-Za-z_]\w*)\}")
 _CLIENTS_OWN_VARIABLE = re.compile(r"\$\{[^}]*\}|\$[A-Za-z_]\w*|\{file:")
 
@@ -96,6 +97,8 @@ def _read_entry(host: Host, entry: Fields) -> McpServer:
     """Raises `ContentError` unless the declaration gives this client the same entry again."""
     if entry.get("enabled") is False or entry.get("disabled") is True:
         raise ContentError("it is switched off")
+    for key in (key for key in _TOOL_LIMITS if entry.get(key) not in (None, ["*"])):
+        raise ContentError(f"the other clients would get it without its limit `{key}`")
     try:
         text = _OTHER_REFERENCE.sub(r"${\1}", json_text.compact(_common_fields(entry)))
         readings = [McpServer.model_validate(json_text.parse(text) | t) for t in _types(entry)]

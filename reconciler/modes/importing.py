@@ -79,7 +79,8 @@ def _with_a_place(
     """A committed text must not move to where git or harness would not see it."""
     for original in originals:
         targets = _resolved(repo, original.gathered.source_files()) if barred else {}
-        if hidden := next((p for p, real in targets.items() if {p, real} & barred), None):
+        hidden = next((p for p, real in targets.items() if {p, real} & barred), None)
+        if hidden:
             cause = f"git ignores {hidden}, or scaffold.unmanaged lists it"
             notes.append(left_in_place(original.path, cause))
         else:
@@ -168,10 +169,9 @@ def _draft_removal(draft: Draft, group: Group) -> None:
             address = original.setting.address._asdict()
             draft.adopted.append(Record(**address, found=True, digests=digests))
         for path, content in original.files.items():
-            draft.give_up(path, content, original.rest)
-            name: ActionName = "update" if original.rest else "prune"
+            draft.give_up(path, content)
             reason = f"its text moves to {group.path}"
-            draft.actions.append(Action(name, path, "file", reason, IMPORT_CODE, why=Why.MOVED))
+            draft.actions.append(Action("prune", path, "file", reason, IMPORT_CODE, why=Why.MOVED))
 
 
 def _draft_config(

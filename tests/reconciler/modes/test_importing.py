@@ -4,8 +4,10 @@ import os
 
 import pytest
 
+from desired_state.clients.registry import CLIENTS
 from reconciler.apply import StalePlanError
 from reconciler.reconcile import converge, execute, prepare
+from reconciler.repo_files import reader
 from reconciler.request import Request
 from tests.reconciler.content.team import PNG
 from tests.support import commit_all, git, harness, harness_json, read_json, snapshot, write
@@ -347,11 +349,35 @@ def test_a_client_folder_below_the_root_is_named(root):
 
 
 def test_many_warnings_of_one_kind_are_one_line(root):
-    write(root, {f".claude/rules/r{n}.md": "---\n" for n in range(63)})
+    write(root, {f".claude/rules/r{n}.md": "---\n" for n in range(63)} | {"CLAUDE.md": "Ours.\n"})
     shown = harness(root, "import", "--plan").stdout
-    assert shown.count("[import.left]") == 1 and "and 62 more" in shown and "--verbose" in shown
-    assert harness(root, "import", "--plan", "--verbose").stdout.count("[import.left]") == 63
+    assert shown.count("[import.left]") == 1 and "and 62 more" in shown and "--json" in shown
     assert len(harness_json(root, "import", "--plan")["warnings"]) == 63
+    shown = harness(root, "import").stdout
+    assert shown.count("[import.left]") == 1 and "see .harness/logs/import.txt" in shown
+    assert (root / ".harness/logs/import.txt").read_text().count("[import.left]") == 63
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"CLAUDE.md": "Ours.\n"},
+        {"CLAUDE.md": "@AGENTS.md\n\nOurs.\n", "AGENTS.md": "Shared.\n"},
+        {"CLAUDE.md": "Ours.\n", "AGENTS.md": "Shared.\n"},
+    ],
+)
+@pytest.mark.parametrize("first", [[], [Request()]])
+def test_each_client_gets_our_block_once(root, texts, first):
+    write(root, texts | {".gemini/commands/a.toml": 'prompt = "A"\n'})
+    for request in first:
+        converge(Repo(root), request)
+    imported(root, {})
+    is_apart = "AGENTS.md" in texts and "@" not in texts["CLAUDE.md"]
+    for client in CLIENTS:
+        loaded = {file.path: file.text for file in client.loaded_instructions(reader(root))}
+        # A client that loads both of two separate files gets Claude's short block too.
+        expected = 2 if is_apart and {*texts} <= {*loaded} else 1
+        assert "".join(loaded.values()).count("## Working with harness") == expected, client.name
 
 
 def test_an_original_edited_after_the_plan_is_not_lost(root):
@@ -414,6 +440,7 @@ def test_servers_in_every_dialect_become_declarations(root):
         {"type": "http", "url": "https://x.test", "headers": {"Authorization": "Bearer HIDDEN"}},
         {"command": "x", "args": ["${input:HIDDEN}"]},
         {"command": "HIDDEN", "disabled": True},
+        {"command": "HIDDEN", "tools": ["read"]},
         {"command": "HIDDEN", "env": ["odd"]},
     ],
 )

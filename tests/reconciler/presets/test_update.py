@@ -58,6 +58,17 @@ def faults(root):
     return [c.message for c in examine(Repo(root)).alerts if c.code.startswith("presets.")]
 
 
+def test_a_config_in_another_folder_finds_the_presets_at_the_root(root, remote):
+    publish(remote, {"harness.config.json": {"mcpServers": {"db": {"command": "db"}}}})
+    extend(root, remote)
+    update(root)
+    write(root, {"ci/other.json": read_json(root / "harness.config.json")})
+    arguments = ("--repo-path", root, "--config", root / "ci/other.json")
+    write(root, {f"ci/{COPY}/harness.config.json": "not the preset"})
+    harness(root, "config", "set", "gates.requireFeature", "true", *arguments)
+    assert harness(root, "config", "get", "mcpServers.db.command", *arguments).stdout == "db\n"
+
+
 def test_update_shows_asks_pins_and_converges(root, remote):
     publish(remote, {**SOURCE, "harness.config.json": DEFAULTS, "README.md": "Not taken."})
     extend(root, remote)
