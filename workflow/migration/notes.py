@@ -11,6 +11,7 @@ from workflow.backlog.strays import history_entries
 from workflow.migration.changes import Changes
 from workflow.migration.features import United
 from workflow.progress import own_notes
+from workflow.progress.draft import read_draft
 from workflow.progress.note_merges import joined_notes
 from workflow.progress.notes import Notes, read_markdown
 from workflow.progress.seeds import CURRENT_NOTES, PAST_NOTES
@@ -75,12 +76,15 @@ def _split_past(places: Places, changes: Changes) -> None:
 
 def as_lists(places: Places, united: United, changes: Changes) -> None:
     current = read_markdown(places.current_notes, "")
-    draft = read_markdown(places.draft_notes, "")
+    draft = (
+        read_draft(places) if places.format == "files" else read_markdown(places.draft_notes, "")
+    )
     waiting = [places.draft_notes]
     if places.format == "files" and (active := _started_here(places, united)):
         waiting.insert(0, own_notes.path_of(places, active))
     for path in waiting:
-        if content := read_markdown(path, ""):
+        content = draft if path == places.draft_notes else read_markdown(path, "")
+        if content:
             if not current and not content.startswith(own_notes.HEADING):
                 current = content  # It was current.md before.
             elif content != current:

@@ -13,6 +13,7 @@ from workflow.backlog.feature import SET_ASIDE, Feature, label
 from workflow.backlog.paths import Places
 from workflow.backlog.store import Backlog
 from workflow.progress import notes
+from workflow.progress.draft import read_draft, remove_draft, write_draft
 from workflow.progress.note_merges import joined_notes
 from workflow.progress.notes import Notes, read_markdown, write_markdown
 from workflow.progress.seeds import FEATURES_README
@@ -50,6 +51,8 @@ class OwnNotes:
 
     def read(self, feature: Feature | None) -> Notes:
         blank = f"{HEADING}{label(feature) if feature else 'the next feature'}\n{_SECTIONS}"
+        if feature is None:
+            return Notes(read_draft(self._places) or blank)
         return Notes(read_markdown(path_of(self._places, feature), blank))
 
     def next_step(self, active: Feature | None) -> str:
@@ -85,14 +88,14 @@ class OwnNotes:
         if files.read_text(self._last_active) != line:
             files.make_local_folder(places.inside(places.cache))
             places.write(self._last_active, line)
-        draft = read_markdown(places.draft_notes, "")
+        draft = read_draft(places)
         if not Notes(draft).is_blank:
             own = self.read(active)
             joined = joined_notes(str(own), Notes(draft))
             joined.header = own.header
             self._write(active, joined)
         if draft:
-            places.draft_notes.unlink()
+            remove_draft(places)
 
     def is_following(self, active: Feature) -> bool:
         return True
@@ -103,8 +106,9 @@ class OwnNotes:
     def _write(self, feature: Feature | None, written: Notes) -> Path:
         path = path_of(self._places, feature)
         if feature is None:
-            files.make_local_folder(self._places.inside(path.parent))
-        write_markdown(self._places, path, str(written))
+            write_draft(self._places, str(written))
+        else:
+            write_markdown(self._places, path, str(written))
         return path
 
     def _in_hand(self) -> Feature | None:
