@@ -35,6 +35,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "feature": ("cli.commands.feature:app", _WORK),
     "test": ("cli.commands.test:test", _WORK),
     "run": ("cli.commands.run:run", _WORK),
+    "review": ("cli.commands.review:review", _WORK),
     "approve": ("cli.commands.approve:approve", _WORK),
     "merge-driver": ("cli.commands.merge_driver:merge_driver", None),
     "memory": ("cli.commands.memory:app", _WORK),

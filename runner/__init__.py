@@ -1,1 +1,1 @@
-"""`harness run`: drive agents through the ready features, and judge them by the repo alone."""
+"""`harness run`: a controller that observes each feature's branch, picks one step, and acts."""

@@ -1,113 +1,245 @@
-"""Carry out a plan: so many features side by side, within the run's limits."""
+"""The run's loop: observe, take each feature's next step, and observe again until all rest.
+
+Then the `done` branches are tried together. A clash stacks one on another, and the loop goes on.
+"""
 
 import contextlib
-import os
-import shutil
-import sys
-import sysconfig
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 
-from runner.history import commit_of, is_ancestor
-from runner.job import work_on
+from runner.actions.attempt import attempt, recover
+from runner.actions.catch_up import catch_up
+from runner.actions.judge import judge
+from runner.branches import MovedError
+from runner.commands import own_port
+from runner.context import RunContext
+from runner.items import Item
+from runner.job import PARENTS_CLASH, Job, Watch
+from runner.joint_tests import JointTests
 from runner.leftovers import watched
-from runner.limits import Limits, PauseError
-from runner.plan import TAKEN, Item, RunPlan
-from runner.records import holding
-from runner.results import Conclusion, RunReport, Stop
-from runner.setting import Setting, Verify, key_of, short_hash
-from runner.workbench import Watch, Workbench
-from runner.worktree import Worktree
-from workspace import git, processes
-from workspace.errors import HarnessError
+from runner.locks import holding
+from runner.merge_order import Clash, find_clash
+from runner.next_step import BranchRecord, Step, next_step
+from runner.observe import TAKEN, Observation
+from runner.remote import RemoteError
+from runner.reports import describe, done_in_order, report_of
+from runner.results import Conclusion, FeatureRun, PauseError, RunReport, Stop
+from runner.worktrees import Worktree
+from workspace import error_log, processes
+from workspace.errors import HarnessError, describe_os_error
 
 _POLL_SECONDS = 0.1
+_NOT_TOGETHER = "It has not been tested together with the other branches."
 
 
-def carry_out(plan: RunPlan, limits: Limits, verify: Verify, watch: Watch) -> RunReport:
-    """`limits.end` stops it from outside. All work is committed by the time that this returns."""
-    started, options = time.monotonic(), plan.setting.options
-    for item in plan.items:
-        if item.run.result and item.run.result != "waiting" and item.run.branch:
-            _finish_leaving(plan, item)
-    if to_do := plan.to_do:
-        _check_machine(plan.setting, to_do[0])
-        path = _folder_with_harness(plan.setting)
-        limits.seats = min(options.jobs, len(to_do))
-        with watched(limits.token), ThreadPoolExecutor(options.jobs) as pool:
-            jobs = [pool.submit(_job, plan, item, limits, verify, watch, path) for item in to_do]
-            while unfinished := wait(jobs, _POLL_SECONDS).not_done:
-                limits.seats = min(options.jobs, len(unfinished))
-                minutes = options.max_minutes
-                if minutes is not None and time.monotonic() - started >= 60 * minutes:
-                    said = f"The limit of {minutes:g} min (--max-minutes) was reached."
-                    limits.end(Stop("max_minutes", said))
-        for job in jobs:
-            job.result()
-    stop = limits.stop or (limits.cost_stop if limits.refused_money else None)
-    return RunReport([item.run for item in plan.items], stop, round(time.monotonic() - started, 3))
+def take_step(job: Job, seen: BranchRecord, step: Step) -> None:
+    match step.action:
+        case "recover":
+            recover(job, seen)
+        case "join":
+            job.branch(seen).join()
+        case "catch_up":
+            catch_up(job, seen, may_pay=step.may_pay)
+        case "attempt":
+            attempt(job, seen)
+        case "judge":
+            judge(job, seen)
+        case "stack":
+            words = f"Stack {job.item.name} on {seen.clashes_with}"
+            job.branch(seen).note(words, "stack", [("After", seen.clashes_with)])
+        case "push":
+            assert seen.tip
+            job.branch(seen).publish(seen.tip, is_paid_for=True)
 
 
-def _job(
-    plan: RunPlan, item: Item, limits: Limits, verify: Verify, watch: Watch, path: str
-) -> None:
-    setting, run, started = plan.setting, item.run, time.monotonic()
-    with holding(setting.checkout, key_of(item.feature)) as held:
-        bench = None
+class Controller:
+    def __init__(self, context: RunContext, watch: Watch) -> None:
+        self._context, self._watch = context, watch
+        self._clone, self._limits, self._observer = context.clone, context.limits, context.observer
+        self._joint_tests = JointTests(self._clone, self._limits)
+        self._runs: dict[str, FeatureRun] = {}
+        self._clashes: dict[str, str] = {}  # a branch, and the one that it is to be stacked on
+        self._is_machine_checked = False
+
+    def run(self) -> RunReport:
+        """`limits.end` stops it from outside. All work is committed when this returns."""
+        context = self._context
+        items = with_their_parents(self._observer.observe(), context.chosen)
+        self._runs = {e.branch: FeatureRun(e.feature["id"], e.feature["name"]) for e in items}
+        with watched(self._limits.token), ThreadPoolExecutor(context.options.jobs) as pool:
+            self._bring_to_rest(pool, items)
+            while self._settle_a_clash(items):
+                self._bring_to_rest(pool, items)
+        for item in items:
+            self._remove_old_worktree(item)
+        report = report_of(self._clone, self._observer.observe(), context.chosen, self._runs)
+        stop = self._limits.stop or self._limits.no_more_agents
+        return report._replace(stop=stop, seconds=round(self._limits.seconds, 3))
+
+    def _bring_to_rest(self, pool: ThreadPoolExecutor, items: list[Item]) -> None:
+        running: dict[Future[None], Item] = {}
+        jobs = self._context.options.jobs
+        while True:
+            now = self._observer.observe()
+            idle = (item for item in items if item not in running.values())
+            due = [item for item in idle if next_step(self._record(now, item)).action]
+            if due:
+                self._check_machine(due[0])
+            for item in due[: jobs - len(running)]:
+                running[pool.submit(self._work_on, item)] = item
+            self._limits.seats = max(1, len(running))
+            if not running:
+                return
+            finished: set[Future[None]] = set()
+            while not finished:
+                finished = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+                self._limits.watch_the_clock()
+            for future in finished:
+                del running[future]
+                future.result()
+
+    def _record(self, now: Observation, item: Item) -> BranchRecord:
+        return replace(now.of(item), clashes_with=self._clashes.get(item.branch))
+
+    def _work_on(self, item: Item) -> None:
+        run, started = self._runs[item.branch], time.monotonic()
+        with holding(self._clone.checkout, item.key) as held, own_port() as port:
+            if not held:
+                self._observer.set_aside[item.branch] = TAKEN
+                return
+            job = Job(
+                self._context,
+                item,
+                run,
+                port=port,
+                joint_tests=self._joint_tests,
+                watch=self._watch,
+            )
+            hindrance = self._take_steps(job)
+            with contextlib.suppress(HarnessError, OSError, PauseError, MovedError):
+                _let_go(job)
+            with contextlib.suppress(HarnessError, OSError):
+                _leave_worktree(job)
+            if hindrance:
+                self._observer.set_aside[item.branch] = hindrance
+            if run.stage:
+                run.seconds = round(run.seconds + time.monotonic() - started, 3)
+                describe(self._clone, job.observe(), run)
+                job.show(None)
+
+    def _take_steps(self, job: Job) -> Conclusion | None:
+        """Until the feature rests. Returns why it cannot get there in this run."""
+        while True:
+            step = Step(None, TAKEN)
+            try:
+                seen = replace(job.observe(), clashes_with=self._clashes.pop(job.item.branch, None))
+                step = next_step(seen)
+                if step.action is None:
+                    return None
+                if step.action not in ("stack", "push"):
+                    self._limits.check()
+                take_step(job, seen, step)
+            except MovedError:
+                continue
+            except Exception as error:
+                return self._hindrance(job, step, error)
+
+    def _hindrance(self, job: Job, step: Step, error: Exception) -> Conclusion:
+        """One feature's trouble is not the night's end."""
+        if isinstance(error, RemoteError):
+            self._limits.end(Stop("remote", str(error)))
+        stop = self._limits.stop  # Ctrl+C also reaches the git that a gate may be reading from.
+        if stop or isinstance(error, PauseError):
+            if step.conclusion.result in ("blocked", "needs_review", "awaiting_approval"):
+                return step.conclusion
+            return Conclusion("waiting", stop.message if stop else str(error))
+        if isinstance(error, OSError):
+            return Conclusion("blocked", describe_os_error(error))
+        if isinstance(error, HarnessError):
+            return Conclusion("blocked", str(error))
+        return Conclusion("blocked", error_log.record(error, f"working on {job.item.name}"))
+
+    def _settle_a_clash(self, items: list[Item]) -> bool:
+        """Whether there was one. Only a person's Ctrl+C keeps the branches from being tried."""
+        now, set_aside = self._observer.observe(), self._observer.set_aside
+        order = done_in_order([now.of(item) for item in items])
         try:
-            limits.check_before_agent()
-            bench = Workbench(plan, item, limits, watch, path) if held else None
-            run.settle(work_on(bench, verify) if bench else TAKEN)
-        except PauseError as pause:
-            run.settle(Conclusion("waiting", str(pause)))
-        run.seconds = round(time.monotonic() - started, 3)
-        on_remote = plan.remote and plan.remote.tip(item.branch)
-        if not (on_remote or commit_of(setting.repo.root, f"refs/heads/{item.branch}")):
-            run.branch = None
-        if bench:
-            bench.show(None)
+            clash = find_clash(self._clone, self._joint_tests, self._limits.interrupted, order)
+        except (PauseError, HarnessError) as error:
+            said = _NOT_TOGETHER if isinstance(error, PauseError) else f"{_NOT_TOGETHER} {error}"
+            set_aside |= {each.item.branch: Conclusion("waiting", said) for each in order[1:]}
+            return False
+        if clash is None:
+            return False
+        self._mend(clash)
+        for branch in [branch for branch, why in set_aside.items() if why.reason == PARENTS_CLASH]:
+            del set_aside[branch]
+        return True
+
+    def _mend(self, clash: Clash) -> None:
+        later, earlier = clash.later, clash.earlier
+        branch = later.item.branch
+        if earlier is None or earlier.item.branch in later.history.stacked_on:
+            said = (
+                "Its tests passed when it was judged, and fail on a fresh checkout now. See "
+                ".harness/logs/runs/together/. They may be flaky, or need files that git ignores."
+            )
+            self._observer.set_aside[branch] = Conclusion("needs_review", said)
+        elif later.held:
+            said = f"It does not go with {earlier.item.branch}. {later.held}"
+            self._observer.set_aside[branch] = Conclusion("waiting", said)
         else:
-            watch(run)
+            self._clashes[branch] = earlier.item.branch
 
-
-def _finish_leaving(plan: RunPlan, item: Item) -> None:
-    """A finished branch may lack its last push, or still have its worktree, after a kill."""
-    root = plan.setting.repo.root
-    with holding(plan.setting.checkout, key_of(item.feature), wait=0) as held:
-        if not held:
+    def _check_machine(self, item: Item) -> None:
+        """Before any branch is made. `--plan` does without, so it also works where no client is."""
+        if self._is_machine_checked:
             return
-        tree = Worktree(plan.setting, item.feature, item.branch)
-        if tree.exists and not tree.remove():
-            item.run.worktree = str(tree.top)
-        if plan.remote and (local := commit_of(root, f"refs/heads/{item.branch}")):
-            theirs = plan.remote.tip(item.branch)
-            if theirs is None or (theirs != local and is_ancestor(root, theirs, local)):
-                with contextlib.suppress(PauseError):
-                    plan.remote.push(local, item.branch)
+        context, root = self._context, self._clone.repo.root
+        self._clone.require_committer()
+        for agent in {context.agent, context.reviewer}:
+            program = context.launch(agent, item.key, None).words[0]
+            if agent.client and not processes.locate(program, root, processes.environment()):
+                raise HarnessError(f"Cannot start `{program}`. {processes.start_advice(program)}")
+        self._is_machine_checked = True
+
+    def _remove_old_worktree(self, item: Item) -> None:
+        """A kill may have come between a feature's verdict and the removal."""
+        if (self._clone.worktrees_folder / item.key).exists():
+            with holding(self._clone.checkout, item.key, wait=0) as held:
+                tree = Worktree(self._clone, item.key)
+                with contextlib.suppress(HarnessError, OSError):
+                    if held and tree.exists:
+                        tree.remove_if_saved()
 
 
-def _check_machine(setting: Setting, item: Item) -> None:
-    """Before any branch is made. `--plan` does without, so it also works where no client is."""
-    root, program = setting.repo.root, setting.launch(item.feature, None).words[0]
-    if git.run(root, "var", "GIT_COMMITTER_IDENT").returncode:
-        raise HarnessError(
-            "git does not know who commits here. Run `git config user.name NAME` and "
-            "`git config user.email ADDRESS`."
-        )
-    if setting.client and not processes.locate(program, root, processes.environment()):
-        raise HarnessError(f"Cannot start `{program}`. {processes.start_advice(program)}")
+def with_their_parents(now: Observation, chosen: list[Item]) -> list[Item]:
+    """A named feature's parents are kept true too, but none is started for it."""
+    items = {item.branch: item for item in chosen}
+    waiting = list(chosen)
+    while waiting:
+        for parent in now.of(waiting.pop()).parents:
+            if parent.tip and parent.branch not in items:
+                items[parent.branch] = now.item_on(parent.branch)
+                waiting.append(items[parent.branch])
+    return list(items.values())
 
 
-def _folder_with_harness(setting: Setting) -> str:
-    """For the agent's PATH: its tools and hooks get this harness, and not our Python with it."""
-    scripts, called = sysconfig.get_path("scripts"), Path(sys.argv[0])
-    program = called if called.stem == "harness" else shutil.which("harness", path=scripts)
-    if program is None or os.name == "nt":
-        return str(Path(program).absolute().parent) if program else scripts
-    target = Path(program).absolute()
-    folder = setting.private_folder / f"bin-{short_hash(target)}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(FileExistsError):
-        (folder / "harness").symlink_to(target)
-    return str(folder)
+def _let_go(job: Job) -> None:
+    """Put a draft that got no verdict onto the branch, and end the claim."""
+    seen, remote = job.observe(), job.context.remote
+    if seen.interrupted or seen.parted or not seen.tip:
+        return
+    if seen.draft:
+        job.branch(seen).publish(seen.draft, is_paid_for=True)
+    elif remote and remote.is_ours(seen.history):
+        job.branch(seen).note(f"Let go of {job.item.name}", "pause")
+
+
+def _leave_worktree(job: Job) -> None:
+    if job.tree.exists:
+        verdict = job.observe().verdict
+        if not (verdict and verdict.result == "done"):
+            job.tree.keep_copies(job.tree.new_ignored())
+        job.tree.remove_if_saved()

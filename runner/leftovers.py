@@ -1,64 +1,62 @@
 """End what an agent left outside its process group. All that it starts inherits a mark.
 
 Run as a script, this waits until the runner is gone, even by `kill -9`, and then does the same.
-It imports only the standard library.
+It imports nothing of harness.
 """
 
 import contextlib
 import os
-import re
-import signal
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from pathlib import Path
+
+import psutil
 
 MARK = "HARNESS_RUN"
 
 _GRACE_SECONDS = 1.0
+_ROUNDS = 5  # A process may start another while it is being ended.
+
+
+def _mark_of(process: psutil.Process) -> str:
+    with contextlib.suppress(psutil.Error, OSError):
+        return process.environ().get(MARK, "")
+    return ""
 
 
 def end_marked(part: str) -> None:
-    """End each process whose mark holds `part`. Windows shows no process's variables."""
-    if sys.platform == "win32":
-        return
-    pattern = re.compile(rf"(?:^|[\0 ]){MARK}=[\w-]*{part}".encode())
-    started, asked = time.monotonic(), set[int]()
-    while (waited := time.monotonic() - started) < 5 * _GRACE_SECONDS:
-        marked = {pid for pid, variables in _processes() if pattern.search(variables)}
+    """End each process whose mark holds `part`."""
+    for number in range(_ROUNDS):
+        marked = [each for each in psutil.process_iter() if part in _mark_of(each)]
         if not marked:
             return
-        for pid in marked - asked if waited < _GRACE_SECONDS else marked:
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGTERM if waited < _GRACE_SECONDS else signal.SIGKILL)
-        asked |= marked
-        time.sleep(0.05)
+        for process in marked:
+            with contextlib.suppress(psutil.Error):
+                process.kill() if number else process.terminate()
+        psutil.wait_procs(marked, _GRACE_SECONDS)
 
 
-def _processes() -> Iterator[tuple[int, bytes]]:
-    if sys.platform == "linux":
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError):
-                yield int(name), Path("/proc", name, "environ").read_bytes()
-    else:
-        listed = subprocess.run(["ps", "-xEww", "-o", "pid=,command="], capture_output=True)
-        for pid, rest in re.findall(rb"(?m)^ *([0-9]+) (.*)", listed.stdout):
-            yield int(pid), rest
+def is_within_a_run() -> bool:
+    """Whether an agent or a test of a run has started this process, also with the mark unset."""
+    return MARK in os.environ or any(map(_mark_of, psutil.Process().parents()))
 
 
 @contextlib.contextmanager
 def watched(part: str) -> Iterator[None]:
     """No process with this mark outlives the block, or us."""
     watcher = subprocess.Popen(
-        [sys.executable, "-I", "-S", __file__, part],
+        [sys.executable, "-P", __file__, part],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
     with watcher:
-        yield
+        try:
+            yield
+        finally:
+            end_marked(part)
+            watcher.kill()
 
 
 if __name__ == "__main__":

@@ -3,23 +3,21 @@
 No push is forced, so git accepts one runner's commit and refuses every other's.
 """
 
-import os
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from runner.history import Commit, Trailers, commit_of
-from runner.limits import PauseError
-from runner.setting import BRANCH_PREFIX, Setting
-from runner.worktree import GIT_SECONDS
+from runner.clone import BRANCH_PREFIX, Clone
+from runner.history import History
 from workflow.backlog.feature import Feature
 from workflow.backlog.format import identity
 from workflow.backlog.ids import clone_id
 from workflow.backlog.store import Backlog
 from workspace import git
 from workspace.errors import HarnessError
+from workspace.git import branching
 
 _TEST_RUNS_IN_A_STEP = 5
-_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
 
 
 class RemoteError(HarnessError):
@@ -27,77 +25,105 @@ class RemoteError(HarnessError):
 
 
 class Remote:
-    def __init__(self, setting: Setting) -> None:
-        self._setting, self._root = setting, setting.repo.root
-        known = os.fsdecode(git.require(self._root, "remote")).split()
-        if "origin" not in known and len(known) != 1:
-            raise HarnessError("--push needs a remote: run `git remote add origin URL`.")
-        self.name = "origin" if "origin" in known else known[0]
-        self._tracking = f"refs/remotes/{self.name}/"
+    """Without `pushes`, only what was last fetched is read."""
+
+    def __init__(self, clone: Clone, name: str, *, pushes: bool, take_over: bool = False) -> None:
+        self._clone, self._root, self._take_over = clone, clone.repo.root, take_over
+        self.name, self.pushes, self.prefix = name, pushes, f"refs/remotes/{name}/"
         default = git.default_branch(self._root) or ""
-        self._default = default if default.startswith(self._tracking) else None
+        self._default = default if default.startswith(self.prefix) else None
+        self._default_backlog: Backlog | None = None
         self._lock = threading.RLock()  # A fetch and a push write the same refs.
 
     def fetch(self) -> None:
         names = [f"{BRANCH_PREFIX}*"]
-        names += [self._default.removeprefix(self._tracking)] if self._default else []
-        specs = [f"+refs/heads/{name}:{self._tracking}{name}" for name in names]
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
-        self._git("fetch", *options, self.name, *specs)
+        names += [self._default.removeprefix(self.prefix)] if self._default else []
+        self._use(lambda: branching.fetch_branches(self._root, self.name, names))
+        self._default_backlog = None
 
-    def _git(self, *args: str) -> None:
+    def _use(self, call: Callable[[], None]) -> None:
         try:
             with self._lock:
-                git.require(self._root, *args, env=_NO_PROMPT, timeout=GIT_SECONDS)
+                call()
         except git.GitError as error:
             raise RemoteError(f"Cannot use the remote {self.name}. {error}") from error
 
-    def tip(self, branch: str) -> str | None:
-        return commit_of(self._root, self._tracking + branch)
+    def push(self, commit: str, branch: str) -> str | None:
+        """Where the remote's branch has moved on, nothing is pushed, and its tip is returned."""
+        try:
+            self._use(lambda: branching.push_commit(self._root, self.name, commit, branch))
+        except RemoteError:
+            self.fetch()
+            theirs = git.commit_id(self._root, self.prefix + branch)
+            if theirs and not git.is_ancestor(self._root, theirs, commit):
+                return theirs
+            if theirs != commit:
+                raise
+        return None
 
     def closed_on(self, feature: Feature) -> str | None:
         """The default branch, where the feature is done there and this clone has not pulled."""
         if self._default is None:
             return None
-        for twin in Backlog(self._setting.repo, revision=self._default).with_id(feature["id"]):
+        with self._lock:
+            if self._default_backlog is None:
+                self._default_backlog = Backlog(self._clone.repo, revision=self._default)
+            twins = self._default_backlog.with_id(feature["id"])
+        for twin in twins:
             same_round = twin.get("earlier") == feature.get("earlier")
             if identity(twin) == identity(feature) and twin.get("status") == "done" and same_round:
                 return self._default.removeprefix("refs/remotes/")
         return None
 
-    def push(self, commit: str, branch: str) -> None:
-        """Raises `PauseError` where another runner got there first."""
-        try:
-            self._git("push", "--quiet", self.name, f"{commit}:refs/heads/{branch}")
-        except RemoteError:
-            self.fetch()
-            theirs = self.tip(branch)
-            if theirs and git.output(self._root, "rev-list", "-1", f"{commit}..{theirs}"):
-                raise LostClaimError(f"Another runner has it: see {self.name}/{branch}.") from None
-            if theirs != commit:
-                raise
-
-    def lease(self) -> Trailers:
-        """Goes into each commit, and lasts for the longest step that can follow it."""
-        config = self._setting.config
-        step = timedelta(
-            minutes=config.runner.attempt_minutes,
-            seconds=_TEST_RUNS_IN_A_STEP * config.command_timeout_seconds,
-        )
-        until = (datetime.now(UTC) + step).isoformat(timespec="seconds")
+    def signature(self, *, holding: bool) -> list[tuple[str, str]]:
+        """The trailers that name this clone. A claim lasts for the longest step that can follow."""
         with self._lock:
-            return [("Runner", clone_id(self._root, create=True)), ("Until", until)]
+            trailers = [("Runner", clone_id(self._root, create=True) or "unknown")]
+        if holding:
+            until = datetime.now(UTC) + self._step(_TEST_RUNS_IN_A_STEP)
+            trailers.append(("Until", until.isoformat(timespec="seconds")))
+        return trailers
 
-    def held_until(self, last: Commit) -> str | None:
-        """When another clone's claim runs out. None where the feature is free to take."""
-        if last.get("Runner") == clone_id(self._root) or self._setting.options.take_over:
+    def _step(self, test_runs: int) -> timedelta:
+        config = self._clone.config
+        minutes = config.runner.attempt_minutes * (2 if config.runner.reviewer else 1)
+        return timedelta(minutes=minutes, seconds=test_runs * config.command_timeout_seconds)
+
+    def _claim(self, history: History) -> tuple[bool, datetime] | None:
+        """Whether the claim on a branch is this clone's, and when it runs out."""
+        last = next((e for e in history.entries if e.is_runners_work or e.event == "pause"), None)
+        if last is None:
             return None
         try:
             until = datetime.fromisoformat(last.get("Until")).astimezone(UTC)
         except ValueError:
             return None
-        return f"{until:%Y-%m-%d %H:%M} UTC" if until > datetime.now(UTC) else None
+        return last.get("Runner") == clone_id(self._root), until
+
+    def held_until(self, history: History) -> str | None:
+        """When another clone's claim runs out. None where the feature is free to take."""
+        claim = self._claim(history)
+        if claim is None or claim[0] or self._take_over or claim[1] < datetime.now(UTC):
+            return None
+        return f"{claim[1]:%Y-%m-%d %H:%M} UTC"
+
+    def is_ours(self, history: History, *, for_a_step: bool = False) -> bool:
+        """Whether this clone has the claim and, `for_a_step`, with time left for an attempt."""
+        claim, needed = self._claim(history), self._step(_TEST_RUNS_IN_A_STEP - 1)
+        if claim is None or not claim[0]:
+            return False
+        return not for_a_step or claim[1] > datetime.now(UTC) + needed
 
 
-class LostClaimError(PauseError):
-    """The remote's branch has commits that are not ours."""
+def find_remote(clone: Clone, *, pushes: bool, take_over: bool = False) -> Remote | None:
+    """`origin`, or the only one. Where it is to be pushed to, it is fetched."""
+    known = git.remotes(clone.top)
+    if "origin" not in known and len(known) != 1:
+        if pushes:
+            raise HarnessError("--push needs a remote: run `git remote add origin URL`.")
+        return None
+    name = "origin" if "origin" in known else known[0]
+    remote = Remote(clone, name, pushes=pushes, take_over=take_over)
+    if pushes:
+        remote.fetch()
+    return remote

@@ -49,7 +49,8 @@ class _Either(threading.Event):
 class Session:
     def __init__(self, agent: Headless, reply: Reply, limits: Limits) -> None:
         self._agent, self._reply, self._limits = agent, reply, limits
-        self._cancel, self._unfinished_line = _Either(limits.cancel), b""
+        self._cancel = _Either(limits.cancel)
+        self._unfinished_lines = {"stdout": b"", "stderr": b""}
 
     def run(
         self,
@@ -78,15 +79,18 @@ class Session:
                 stdin=asked,
                 on_output=lambda stream, chunk: self._take(file, stream, chunk),
             )
-        self._read(self._unfinished_line)
+        self._read(self._unfinished_lines["stdout"])
         self._read(files.read_bytes(usage_file) or b"")
         usage_file.unlink(missing_ok=True)
         return Ended(outcome, self._reply)
 
     def _take(self, log: IO[bytes], stream: processes.Stream, chunk: bytes) -> None:
-        if stream == "stdout":
-            *lines, rest = (self._unfinished_line + chunk).split(b"\n")
-            self._unfinished_line = rest if len(rest) < _MAX_LINE_BYTES else b""
+        *lines, rest = (self._unfinished_lines[stream] + chunk).split(b"\n")
+        self._unfinished_lines[stream] = rest if len(rest) < _MAX_LINE_BYTES else b""
+        if stream == "stderr":
+            for line in lines:
+                self._agent.read_log(line.decode(errors="replace"), self._reply)
+        else:
             was_spent = self._limits.is_spent
             for line in lines:
                 self._read(line)

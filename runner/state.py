@@ -6,15 +6,16 @@ An agent may change both, with harness's tools or by hand. That is read, and the
 import contextlib
 from typing import NamedTuple
 
-from runner.worktree import Worktree
+from runner.worktrees import Worktree
 from workflow.actions.record_event import Report, record_event
-from workflow.backlog.feature import Feature, fields_of
-from workflow.backlog.files_format import free_file_name
+from workflow.actions.reopen import reopen_feature
+from workflow.actions.update import update_feature
+from workflow.backlog.feature import Feature, Status, fields_of, status_of
 from workflow.backlog.store import Backlog
 from workflow.gates.receipts import closed_receipt_problems
-from workflow.gates.tree import is_content, state_paths
-from workflow.loop.reducer import NEW_BUDGET, Actor, Phase
-from workflow.loop.store import Loop, Loops
+from workflow.loop import status_events
+from workflow.loop.reducer import NEW_BUDGET, Actor, Phase, remaining
+from workflow.loop.store import Loop, Loops, configured_budgets
 from workflow.progress import notes
 from workflow.progress.keeping import notebook
 from workspace import text
@@ -29,16 +30,19 @@ _FORWARD: dict[str, tuple[Phase, Actor, str]] = {
     "plan": ("plan", "leader", "Taken up by `harness run`"),
     "execute": ("execute", "implementer", "The agent finished"),
     "verify": ("verify", "leader", "The runner ran the tests, and they passed"),
-    "review": ("review", "reviewer", "No second agent is needed without a spec"),
+    "review": ("review", "reviewer", "No second agent was asked for"),
 }
 _NEW_STRATEGY = "A fresh agent, which is told of this failure"
 
 
-class Failure(NamedTuple):
+class Setback(NamedTuple):
+    """A verdict that another attempt may mend."""
+
     phase: Phase
     cause: str
     printed: str = ""
     progress: bool = True
+    told: str = ""  # the kind of finding that an agent hears once, before a person gets it
 
 
 class Left(NamedTuple):
@@ -49,7 +53,7 @@ class Left(NamedTuple):
     findings: list[str]
 
 
-class State:
+class FeatureState:
     def __init__(self, tree: Worktree, feature: Feature) -> None:
         self._tree, self._repo = tree, tree.repo
         self._id, self._name = feature["id"], feature["name"]
@@ -63,22 +67,58 @@ class State:
     def feature(self) -> Feature:
         return Backlog(self._repo).get(self._id)
 
-    def is_work(self, path: str) -> bool:
-        """As against the workflow's own files and a spec."""
-        inner = f"{self._tree.path(self._repo.root)}/"
-        state = state_paths(Backlog(self._repo).places)
-        return is_content(path.removeprefix(inner), state)
+    @property
+    def is_closed(self) -> bool:
+        return status_of(self.feature) == "done"
 
-    def _is_own(self, path: str) -> bool:
-        places, named = Backlog(self._repo).places, self._tree.path
-        return path.startswith(f"{named(places.loops)}/{self._id}_") or path in (
-            named(places.features / free_file_name(self._id, taken=())),
-            named(places.progress_file("head", self._name)),
+    @property
+    def has_an_attempt_left(self) -> bool:
+        loop = self.read()[2]
+        if loop is None or loop.budgets.max_no_progress_rounds < 2:
+            return False
+        return remaining(loop.state, loop.budgets)["attempts"] > 0
+
+    def is_own(self, path: str) -> bool:
+        backlog, named = Backlog(self._repo), self._tree.path
+        return path.startswith(f"{named(backlog.places.loops)}/{self._id}_") or path in (
+            named(backlog.path_of(Feature(id=self._id))),
+            named(backlog.places.progress_file("head", self._name)),
         )
 
+    def renew(self, asked_by: str) -> None:
+        """Open an ended feature again, with a whole budget."""
+        if self.is_closed:
+            reopen_feature(self._repo, self._id)
+        backlog, feature, loop = self.read()
+        if loop:
+            status_events.resume(loop)
+            if loop.state.phase in _FORWARD:  # So that the next attempt is the budget's first.
+                summary = f"{asked_by} sent it back"
+                loop.add(loop.state.phase, "human", "retry", summary, progress_delta="partial")
+            status_events.grant_budget(loop, configured_budgets(self._repo), asked_by)
+            status_events.resume(loop)
+            Loops(backlog).save(loop, feature)
+
+    def start(self, branch: str, onto: str) -> None:
+        """Raises `GateError`."""
+        if status_of(self.feature) != "in_progress":
+            update_feature(self._repo, self._id, "in_progress", holds_claim=True)
+        self.stand_on(branch, onto)
+        self.advance_to("execute")
+
+    def stand_on(self, branch: str, onto: str) -> None:
+        """What came in from the base or a parent is not the feature's own work."""
+        backlog, feature, _ = self.read()
+        if (feature.get("branch"), feature.get("started_from")) != (branch, onto):
+            feature["branch"], feature["started_from"] = branch, onto
+            backlog.put(feature)
+
+    def set_status(self, status: Status) -> None:
+        update_feature(self._repo, self._id, status, holds_claim=True)
+
     def roll_back(self, commit: str) -> None:
-        self._tree.stage()
-        self._tree.restore(commit, list(filter(self._is_own, self._tree.staged_since(commit))))
+        """Call it with the work staged."""
+        self._tree.restore(commit, list(filter(self.is_own, self._tree.staged_since(commit))))
 
     def take_back(self, checkpoint: str) -> Left:
         """Make the record and the loop as they were before the agent, and say what it had done."""
@@ -107,7 +147,8 @@ class State:
             return ["removed or broke the feature's file"]
         old, new, edits = fields_of(ours), fields_of(theirs), []
         keys = sorted({*old, *new} - _TOOLS_MAY_CHANGE)
-        if changed := [f"`{key}`" for key in keys if old.get(key) != new.get(key)]:
+        changed = [f"`{key}`" for key in keys if old.get(key) != new.get(key)]
+        if changed:
             edits.append(f"changed {text.listed(changed)} in the feature's file")
         if theirs.get("status") == "done" and (
             closed_receipt_problems(theirs, self._repo.config().testing)
@@ -122,19 +163,25 @@ class State:
         """Edits to the config and to other features. They stay, for a person to see."""
         tree, places = self._tree, Backlog(self._repo).places
         state = (f"{tree.path(places.features)}/", f"{tree.path(places.loops)}/")
-        changed = tree.staged_since(base, "--diff-filter=a")
-        others = [path for path in changed if path.startswith(state) and not self._is_own(path)]
+        changed = tree.staged_since(base, "a")
+        others = [path for path in changed if path.startswith(state) and not self.is_own(path)]
         findings = []
         if others:
             findings.append(f"The agent changed other features' state: {text.listed(others, 3)}.")
-        if (config := tree.path(self._repo.config_path)) in changed:
-            findings.append(f"The agent changed {config}. The tests ran under the earlier one.")
+        config = self._repo.config_path
+        if config.is_relative_to(tree.top) and tree.path(config) in changed:
+            findings.append(
+                f"The agent changed {config.name}. The tests ran under the earlier one."
+            )
         return findings
 
     def advance_to(self, phase: Phase, review: str | None = None) -> None:
         """Record that the phases before `phase` went well. An older loop may be past it."""
         order = [*_FORWARD, "done"]
-        while (loop := self.read()[2]) and loop.state.status == "open":
+        while True:
+            loop = self.read()[2]
+            if loop is None or loop.state.status != "open":
+                return
             now = loop.state.phase
             if now == "analyze":
                 report = Report("analyze", "leader", "failed", "The attempt did not hold")
@@ -151,7 +198,7 @@ class State:
                 return
             record_event(self._repo, self._id, report)
 
-    def record(self, failure: Failure) -> str | None:
+    def record(self, failure: Setback) -> str | None:
         """Record it and the retry. Returns the budget that is spent, if there is to be none."""
         self.advance_to(failure.phase)
         loop = self.read()[2]

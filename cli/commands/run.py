@@ -1,26 +1,19 @@
 """`harness run`: work through the backlog with nobody watching."""
 
 import math
-import threading
 from typing import Annotated
 
 import typer
 
-from change_check.report import ChangeReport
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.render import run as render
 from cli.signals import on_stop
-from desired_state.clients.registry import CLIENTS
-from runner.limits import Limits
-from runner.plan import make_plan
+from runner.context import CLIENT_NAMES, Agent, Options, client_agent, prepare_run
+from runner.preview import preview
 from runner.results import Stop
-from runner.setting import Options, read_setting
-from workspace.headless import Headless
-from workspace.processes import Variables
-from workspace.repo import Repo, find_repo
+from workspace.repo import find_repo
 
-_HEADLESS = {client.name: client.headless for client in CLIENTS if client.headless}
 _INTERRUPTED = Stop("interrupted", "The run was interrupted.")
 
 
@@ -37,7 +30,7 @@ def run(
     ] = None,
     client: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help=f"{', '.join(_HEADLESS)}. Default: runner.command."),
+        typer.Option(metavar="NAME", help=f"{', '.join(CLIENT_NAMES)}. Default: runner.command."),
     ] = None,
     jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, max=64, help="Features at once.")] = 1,
     max_minutes: Annotated[
@@ -52,6 +45,9 @@ def run(
     take_over: Annotated[
         bool, typer.Option("--take-over", help="Take the named features from a dead runner.")
     ] = False,
+    inbox: Annotated[
+        bool, typer.Option("--inbox", help="Also have each file in the inbox planned as features.")
+    ] = False,
     plan: Annotated[
         bool, typer.Option("--plan", "--dry-run", help="Show what would run, and start nothing.")
     ] = False,
@@ -62,48 +58,37 @@ def run(
     """Have agents work through the ready features, each on its own branch."""
     if take_over and not (push and features):
         raise typer.BadParameter("needs --push and a feature's name", param_hint="--take-over")
-    name, agent = _client_named(client) if client is not None else (None, None)
-    options = Options(jobs, max_minutes, max_cost, push, take_over)
-    repo = find_repo(repo_path, config, user_config=False)
-    planned = make_plan(read_setting(repo, options, name, agent), features or [])
-    for warning in planned.warnings:
+    agent = None if client is None else _client_named(client)
+    options = Options(features or (), jobs, max_minutes, max_cost, push, take_over, inbox)
+    context = prepare_run(find_repo(repo_path, config, user_config=False), options, agent)
+    for warning in context.warnings:
         output.warning(warning)
     if plan:
         if as_json:
-            output.print_json(render.plan_as_json(planned))
+            output.print_json(render.plan_as_json(context, preview(context)))
         else:
-            render.show_plan(planned)
+            render.show_plan(context, preview(context))
         return
-    from runner.controller import carry_out
+    from runner.controller import Controller
 
-    limits = Limits(max_cost)
-    with on_stop(lambda: limits.end(_INTERRUPTED)), render.progress(planned) as watch:
-        report = carry_out(planned, limits, _verify, watch)
+    stopping = on_stop(lambda: context.limits.end(_INTERRUPTED))
+    with stopping, render.progress(len(context.chosen)) as watch:
+        report = Controller(context, watch).run()
     if as_json:
-        output.print_json(render.report_as_json(planned, report))
+        output.print_json(render.report_as_json(context, report))
     else:
-        render.show_report(planned, report)
+        render.show_report(context, report)
     if report.stop and report.stop.is_breakdown:
         output.error(report.stop.message)
     raise typer.Exit(130 if report.stop == _INTERRUPTED else 0 if report.passed else 1)
 
 
-def _client_named(word: str) -> tuple[str, Headless]:
-    """Also by the name of its program, as `harness mcp --client` takes it."""
-    for client in CLIENTS:
-        if client.headless and word.lower() in (client.name, client.hosts[0].id):
-            return client.name, client.headless
-    raise typer.BadParameter(
-        f"{word!r} is not one of {', '.join(_HEADLESS)}. For another agent, set runner.command.",
-        param_hint="--client",
-    )
-
-
-def _verify(repo: Repo, base: str, cancel: threading.Event, env: Variables) -> ChangeReport:
-    from change_check.check import check_change
-    from cli.change.verify import client_files
-    from reconciler.health.report import examine
-
-    errors = [each for each in examine(repo).alerts if each.severity == "error"]
-    report = check_change(repo, base, client_files(), run=True, cancel=cancel, env=env)
-    return report.failing_on(errors)
+def _client_named(word: str) -> Agent:
+    agent = client_agent(word)
+    if agent is None:
+        names = ", ".join(CLIENT_NAMES)
+        raise typer.BadParameter(
+            f"{word!r} is not one of {names}. For another agent, set runner.command.",
+            param_hint="--client",
+        )
+    return agent

@@ -1,5 +1,6 @@
 """`harness status`: where the work stands."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.render.health import show_clients, show_conditions
 from reconciler.health.status import Mode, StatusReader
+from runner.waiting import waiting_branches
 from workspace.repo import find_repo
 
 
@@ -27,6 +29,10 @@ def status(
     mode: Mode = "brief_minimal" if brief_minimal else "brief_only" if brief else "full"
     reader = StatusReader(repo)
     report = reader.read(mode)
+    if mode == "full":
+        runs = waiting_branches(repo)
+        branches = [{"name": r.name, "branch": r.branch, "result": r.result} for r in runs]
+        report = report | ({"branches": branches} if branches else {})
     if as_json:
         output.print_json(report)
     elif mode != "full":
@@ -55,6 +61,10 @@ def _show(report: dict[str, Any], reader: StatusReader) -> None:
     ):
         rows[title] = listing([*map(label, report[f"{name}_features"])], len(getattr(work, name)))
     rows["Inbox"] = listing(report["inbox_pending"], len(work.inbox))
+    if "branches" in report:
+        results = Counter(each["result"] for each in report["branches"])
+        counts = ", ".join(f"{count} {result}" for result, count in results.items())
+        rows["Branches"] = f"{counts}. `harness review` shows them."
     rows["Done"] = str(work.archived_count)
 
     output.say((report["repo_path"], "bold"), f" ({report['scaffold_layout']}): {health.headline}")

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import memory
 from reconciler.health.report import Health, examine
-from runner.records import read_runs
 from runner.results import FeatureRun
+from runner.waiting import waiting_branches
 from workflow.backlog.branches import read_branches
 from workflow.backlog.feature import STATUSES, Feature, is_sdd
 from workflow.backlog.store import Backlog
@@ -84,7 +84,7 @@ def take_snapshot(repo: Repo) -> Snapshot:
         repo.describe(backlog.error) if backlog.error else None,
         recall(repo, ""),
         read_metrics(repo),
-        [run for run in read_runs(repo) if any(each["id"] == run.id for each in backlog.open)],
+        waiting_branches(repo),
     )
 
 

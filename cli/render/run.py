@@ -7,127 +7,139 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from cli.render.output import Style, plain, say
-from runner.plan import Item, RunPlan
-from runner.results import FeatureRun, Result, RunReport
+from cli.render.output import plain, say
+from cli.render.review import (
+    FORMAT_VERSION,
+    MARKS,
+    branches_as_json,
+    commands_for,
+    feature_as_json,
+    short_name,
+)
+from runner.context import RunContext
+from runner.next_step import BranchRecord, next_step
+from runner.preview import Preview
+from runner.results import FeatureRun, RunReport
 from workspace import text
 from workspace.headless import Launch
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-FORMAT_VERSION = 1
-
-MARKS: dict[Result, tuple[str, Style]] = {
-    "done": ("✓", "green"),
-    "needs_review": ("◆", "yellow"),
-    "awaiting_approval": ("◇", "yellow"),
-    "blocked": ("✗", "red"),
-    "waiting": ("○", "dim"),
-}
 _NOTHING_READY = "No feature is ready. Add one with `harness feature add NAME`, and commit it."
 _TESTS_REACH = (
     "The tests and harness's tools run as you, so code that it writes can do what you can."
 )
-_HOW_TO_RETRY = (
-    "To start over, delete the branch. To go on, switch to it, run `harness approve {id}` for a "
-    "spent budget or else `harness feature set {id} pending`, commit, and switch away."
-)
+_HOW_TO_RETRY = "To start over, delete the branch."
 _NEXT_SHOWN = 6
 
 
-def _feature_as_json(run: FeatureRun) -> dict[str, Any]:
-    return {key: value for key, value in asdict(run).items() if key != "stage"}
-
-
-def report_as_json(plan: RunPlan, report: RunReport) -> dict[str, Any]:
+def report_as_json(context: RunContext, report: RunReport) -> dict[str, Any]:
     return {
-        **_about(plan),
+        **_about(context),
         "passed": report.passed,
         "stopped": report.stop and report.stop._asdict(),
         "seconds": report.seconds,
-        "features": [_feature_as_json(run) for run in report.features],
-        "next": next_commands(plan, report.features),
+        **branches_as_json(report),
+        "next": next_commands(context, report),
     }
 
 
-def plan_as_json(plan: RunPlan) -> dict[str, Any]:
-    """`features` has only those that would run, so it can be a CI matrix as it is."""
+def plan_as_json(context: RunContext, plan: Preview) -> dict[str, Any]:
+    """`features` has only those that would run at once, so it can be a CI matrix as it is."""
 
-    def planned(item: Item) -> dict[str, Any]:
-        launch = _launch(plan, item)
+    def planned(seen: BranchRecord) -> dict[str, Any]:
+        item, launch = seen.item, _launch(context, plan, seen)
         return {
-            "id": item.run.id,
-            "name": item.run.name,
+            "id": item.feature["id"],
+            "name": item.feature["name"],
             "branch": item.branch,
-            "action": _action(item),
-            "worktree": str(plan.setting.worktree_of(item.feature)),
+            "action": _action(seen),
+            "step": next_step(seen).action,
+            "followed_by": [each.item.feature["name"] for each in plan.followers_of(seen)],
+            "worktree": str(context.clone.worktrees_folder / item.key),
             "command": list(launch.words),
             "env": dict(launch.env),
         }
 
     return {
-        **_about(plan),
-        "reach": f"{plan.setting.agent.reach} {_TESTS_REACH}",
-        "trust": plan.setting.agent.trust or None,
-        "features": list(map(planned, plan.to_do)),
-        "skipped": [_feature_as_json(item.run) for item in plan.items if item.run.result],
+        **_about(context),
+        "reach": f"{context.agent.headless.reach} {_TESTS_REACH}",
+        "trust": context.agent.headless.trust or None,
+        "features": list(map(planned, plan.due)),
+        "skipped": list(map(feature_as_json, plan.skipped)),
     }
 
 
-def _about(plan: RunPlan) -> dict[str, Any]:
-    setting = plan.setting
-    return {"format_version": FORMAT_VERSION, "base": setting.base, "client": setting.client}
+def _about(context: RunContext) -> dict[str, Any]:
+    base, client = context.clone.base, context.agent.client
+    return {"format_version": FORMAT_VERSION, "base": base, "client": client}
 
 
-def _action(item: Item) -> str:
-    return "resume" if item.resumes else "spec" if item.needs_spec else "implement"
+def _action(seen: BranchRecord) -> str:
+    if seen.tip:
+        return "resume"
+    return "plan" if seen.item.inbox_file else "spec" if seen.needs_spec else "implement"
 
 
-def _launch(plan: RunPlan, item: Item) -> Launch:
-    options = plan.setting.options
-    share = options.max_cost and options.max_cost / min(options.jobs, len(plan.to_do))
-    return plan.setting.launch(item.feature, share)
+def _launch(context: RunContext, plan: Preview, seen: BranchRecord) -> Launch:
+    options = context.options
+    share = options.max_cost and options.max_cost / min(options.jobs, len(plan.due))
+    return context.launch(context.agent, seen.item.key, share)
 
 
-def show_plan(plan: RunPlan) -> None:
-    setting, to_do = plan.setting, plan.to_do
-    width = max((len(_name(item.run)) for item in plan.items), default=0)
-    for item in to_do:
-        name = f"{_name(item.run):<{width}}  "
-        say((f"  + {_action(item):<18}", "green"), name, (f"on {item.branch}", "dim"))
-    for run in (item.run for item in plan.items):
-        if run.result:
-            mark, style = MARKS[run.result]
-            say((f"  {mark} {run.result:<18}", style), f"{_name(run):<{width}}  {run.reason}")
-            for finding in run.findings:
-                say(f"      - {finding}")
-    if to_do:
-        launches = {_command_line(_launch(plan, item)): item for item in reversed(to_do)}
-        which = f"  (for {_name(to_do[0].run)})" if len(launches) > 1 else ""
-        config = setting.config
-        facts = {
-            "Agent": _command_line(_launch(plan, to_do[0])) + which,
-            "Reach": f"{setting.agent.reach} {_TESTS_REACH}",
-            "Trusts": setting.agent.trust and f"For this run only: {setting.agent.trust}.",
-            "Setup": config.runner.setup_command,
-            "Tests": ", ".join(each.label for each in config.testing.commands),
-            "Limits": ", ".join(_limits(plan)),
-            "Worktrees": str(setting.worktree_of(to_do[0].feature).parent),
-            "Pushes to": plan.remote and plan.remote.name,
-        }
-        say()
-        for title, fact in facts.items():
-            if fact:
-                say((f"  {title:<11}", "bold"), fact)
-    if not plan.items:
+def show_plan(context: RunContext, plan: Preview) -> None:
+    if not context.chosen:
         say(_NOTHING_READY)
         return
-    counted = f"{len(to_do)} to run from {setting.base[:8]}, {len(plan.items) - len(to_do)} not"
+    width = max(len(text.one_line(item.name, 40)) for item in context.chosen)
+    for seen in plan.due:
+        name = f"{text.one_line(seen.item.name, 40):<{width}}  "
+        why = f". {next_step(seen).conclusion.reason.split('. ')[0]}" if seen.tip else ""
+        say((f"  + {_action(seen):<18}", "green"), name, (f"on {seen.item.branch}{why}", "dim"))
+    following = {each.item.feature["name"]: each for each in plan.following}
+    for run in plan.skipped:
+        name = f"{short_name(run):<{width}}  "
+        if run.name in following:
+            after = text.listed(each.name for each in following[run.name].parents)
+            say(
+                (f"  + {_action(following[run.name]):<18}", "green"),
+                name,
+                (f"after {after}", "dim"),
+            )
+            continue
+        mark, style = MARKS[run.result or "waiting"]
+        say((f"  {mark} {run.result:<18}", style), f"{name}{run.reason}")
+        for finding in run.findings:
+            say(f"      - {finding}")
+    if plan.due:
+        say()
+        _show_facts(context, plan)
+    count = len(plan.due) + len(following)
+    counted = f"{count} to run from {context.clone.base[:8]}, {len(context.chosen) - count} not"
     say("\n", ("Plan: ", "bold"), f"{counted}. Nothing was started.")
+
+
+def _show_facts(context: RunContext, plan: Preview) -> None:
+    config, agent = context.clone.config, context.agent.headless
+    launches = [_command_line(_launch(context, plan, seen)) for seen in plan.due]
+    which = f"  (for {plan.due[0].item.name})" if len(set(launches)) > 1 else ""
+    facts = {
+        "Agent": launches[0] + which,
+        "Reviewer": config.runner.reviewer,
+        "Reach": f"{agent.reach} {_TESTS_REACH}",
+        "Trusts": agent.trust and f"For this run only: {agent.trust}.",
+        "Setup": config.runner.setup_command,
+        "Tests": ", ".join(each.label for each in config.testing.commands),
+        "Limits": ", ".join(_limits(context)),
+        "Worktrees": str(context.clone.worktrees_folder),
+        "Pushes to": context.remote and context.remote.name,
+    }
+    for title, fact in facts.items():
+        if fact:
+            say((f"  {title:<11}", "bold"), fact)
 
 
 def _command_line(launch: Launch) -> str:
@@ -135,8 +147,8 @@ def _command_line(launch: Launch) -> str:
     return " ".join([*variables, shlex.join(launch.words)])
 
 
-def _limits(plan: RunPlan) -> Iterator[str]:
-    options, config = plan.setting.options, plan.setting.config
+def _limits(context: RunContext) -> Iterator[str]:
+    options, config = context.options, context.clone.config
     minutes = config.runner.attempt_minutes
     yield f"{config.loop_policy.max_attempts_total} attempts of {minutes:g} min for each feature"
     yield f"{options.jobs} at a time"
@@ -146,30 +158,26 @@ def _limits(plan: RunPlan) -> Iterator[str]:
         yield f"${options.max_cost:g} in all"
 
 
-def _name(run: FeatureRun) -> str:
-    return text.one_line(run.name, 40)
-
-
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
 
 
 @contextlib.contextmanager
-def progress(plan: RunPlan) -> Iterator[Callable[[FeatureRun], None]]:
+def progress(total: int) -> Iterator[Callable[[FeatureRun], None]]:
     """On stderr: a table that redraws at a terminal, and elsewhere a line for each step."""
-    if plan.to_do and sys.stderr.isatty():
+    if sys.stderr.isatty():
         from rich.console import Console
         from rich.live import Live
 
-        console, since = Console(stderr=True), dict[int, float]()
+        console, since = Console(stderr=True), dict[str, tuple[FeatureRun, float]]()
         if not console.is_dumb_terminal:
 
             def note(run: FeatureRun) -> None:
-                since[run.id] = time.monotonic()
+                since[run.name] = run, time.monotonic()
 
             with Live(
-                console=console, transient=True, get_renderable=lambda: _live_table(plan, since)
+                console=console, transient=True, get_renderable=lambda: _live_table(total, since)
             ):
                 yield note
             return
@@ -177,31 +185,34 @@ def progress(plan: RunPlan) -> Iterator[Callable[[FeatureRun], None]]:
 
     def log(run: FeatureRun) -> None:
         with one_at_a_time, contextlib.suppress(OSError):  # Its reader may have gone.
-            say((f"{_name(run)}: {run.stage or run.result}", "dim"), stream=sys.stderr)
+            say((f"{short_name(run)}: {run.stage or run.result}", "dim"), stream=sys.stderr)
 
     yield log
 
 
-def _live_table(plan: RunPlan, since: dict[int, float]) -> "RenderableType":
+def _live_table(total: int, since: dict[str, tuple[FeatureRun, float]]) -> "RenderableType":
     from rich.spinner import Spinner
     from rich.table import Table
     from rich.text import Text
 
-    table, runs = Table.grid(padding=(0, 2, 0, 0)), [item.run for item in plan.items]
+    table, runs = Table.grid(padding=(0, 2, 0, 0)), [run for run, _ in list(since.values())]
     for run in filter(lambda run: run.stage, runs):
         spinner = Spinner("dots", style="cyan")
         spinner.start_time = 0
-        took = duration(time.monotonic() - since.get(run.id, time.monotonic()))
-        table.add_row(spinner, Text(plain(_name(run))), Text(run.stage or ""), Text(took, "dim"))
-    tally = Counter(run.result or "to come" for run in runs if not run.stage)
-    counts = "".join(f"{count} {what}, " for what, count in tally.items())
+        took = duration(time.monotonic() - since[run.name][1])
+        table.add_row(
+            spinner, Text(plain(short_name(run))), Text(run.stage or ""), Text(took, "dim")
+        )
+    tally = Counter[str](run.result or "to come" for run in runs if not run.stage)
+    tally["other"] = max(0, total - len(runs))
+    counts = "".join(f"{count} {what}, " for what, count in tally.items() if count)
     page = Table.grid()
     page.add_row(table)
     page.add_row(Text(f"{counts}Ctrl+C stops and keeps the work", "dim"))
     return page
 
 
-def show_report(plan: RunPlan, report: RunReport) -> None:
+def show_report(context: RunContext, report: RunReport) -> None:
     runs = report.features
     if not runs:
         say(_NOTHING_READY)
@@ -221,24 +232,25 @@ def show_report(plan: RunPlan, report: RunReport) -> None:
         if run.logs and run.result in ("blocked", "needs_review"):
             details.append(f"Logs: {run.logs}/")
         if run.result == "blocked" and run.attempts and run.branch:
-            details.append(_HOW_TO_RETRY.format(id=run.id))
+            details.append(_HOW_TO_RETRY)
         if run.worktree:
             details.append(f"Its worktree is kept: {run.worktree}")
         for detail in details:
             say(f"      {detail}")
-    if commands := next_commands(plan, runs):
+    commands = next_commands(context, report)
+    if commands:
         say("\n", ("Next:", "bold"))
         for command in commands[:_NEXT_SHOWN]:
             say(f"  {command}")
-        if rest_count := len(commands[_NEXT_SHOWN:]):
-            say((f"  and {rest_count} more, which --json lists", "dim"))
+        if len(commands) > _NEXT_SHOWN:
+            say((f"  and {len(commands) - _NEXT_SHOWN} more, which `harness review` shows", "dim"))
 
 
 def _cells(run: FeatureRun) -> list[str]:
     tokens = (run.input_tokens or 0) + (run.output_tokens or 0)
     return [
         str(run.result),
-        _name(run),
+        short_name(run),
         str(run.attempts or ""),
         duration(run.seconds) if run.seconds else "",
         f"{tokens:,}" if tokens else "",
@@ -247,36 +259,23 @@ def _cells(run: FeatureRun) -> list[str]:
     ]
 
 
-def next_commands(plan: RunPlan, runs: list[FeatureRun]) -> list[str]:
-    commands = []
-    for run in runs:
-        ref = plan.ref_of(run.branch) if run.branch else None
-        branch = shlex.quote(ref or "")
-        if run.result == "done" and ref:
-            commands.append(f"git merge {branch}")
-        elif run.result == "blocked" and not run.attempts and run.seconds:
-            commands.append(_same_run(plan))  # Its worktree could not be set up.
-        elif run.result in ("needs_review", "blocked") and ref:
-            commands.append(f"git diff HEAD...{branch}")
-        elif run.result == "awaiting_approval":
-            steps = [f"git merge {branch}"] if ref else []
-            local = plan.setting.config.gates.approval == "local"
-            commands += [
-                " && ".join([*steps, f"harness approve {run.id}" if local else "git push"])
-            ]
-    stuck = any(run.result in ("blocked", "needs_review") for run in runs)
-    if any(run.result == "waiting" and (run.branch or not stuck) for run in runs):
-        commands.append(_same_run(plan))
-    return list(dict.fromkeys(commands))
+def next_commands(context: RunContext, report: RunReport) -> list[str]:
+    runs = report.features
+    is_stuck = any(run.result in ("blocked", "needs_review") for run in runs)
+    can_go_on = any(run.result == "waiting" and (run.branch or not is_stuck) for run in runs)
+    lacked_setup = any(r.result == "blocked" and r.seconds and not r.attempts for r in runs)
+    again = [_same_run(context)] if can_go_on or lacked_setup else []
+    return [*commands_for(context.clone, report), *again]
 
 
-def _same_run(plan: RunPlan) -> str:
-    options, words = plan.setting.options, ["harness", "run", *plan.references]
+def _same_run(context: RunContext) -> str:
+    options = context.options
     flags = {
-        "--client": plan.setting.client,
+        "--client": context.agent.client,
         "--jobs": options.jobs > 1 and str(options.jobs),
         "--max-minutes": options.max_minutes and f"{options.max_minutes:g}",
         "--max-cost": options.max_cost and f"{options.max_cost:g}",
     }
+    words = ["harness", "run", *options.references]
     words += [word for flag, value in flags.items() if value for word in (flag, str(value))]
-    return shlex.join([*words, "--push"] if options.push else words)
+    return shlex.join([*words, *["--inbox"] * options.inbox, *["--push"] * options.push])

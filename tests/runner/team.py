@@ -65,6 +65,27 @@ class Team:
         [feature] = self.run(*args, code=code)["features"]
         return feature
 
+    def results(self, *args, code=0):
+        return {each["name"]: each["result"] for each in self.run(*args, code=code)["features"]}
+
+    def review(self, *args, code=0):
+        return harness(self.root, "review", *args, code=code, env=self.env)
+
+    def reviewed(self, *args):
+        report = json.loads(self.review(*args, "--json").stdout)
+        jsonschema.validate(report, SCHEMA)
+        return report
+
+    def commit(self, contents):
+        write(self.root, contents)
+        commit_all(self.root)
+
+    def tip(self, name):
+        return git(self.root, "rev-parse", f"harness/{name}").stdout.strip()
+
+    def subjects(self, name):
+        return git(self.root, "log", "--format=%s", f"main..harness/{name}").stdout.splitlines()
+
     def start(self, *args):
         return subprocess.Popen(
             [HARNESS, "run", "--json", *args],

@@ -23,8 +23,7 @@ def test_a_blocked_branch_is_reported_again_with_its_logs_and_the_way_to_start_o
     for _ in range(2):
         said = team.command(code=1).stdout
         assert f"Logs: .harness/logs/runs/greet-{number}/" in said
-        assert "git diff HEAD...harness/greet" in said and "delete the branch" in said
-        assert f"`harness approve {number}` for a spent budget" in said
+        assert "harness review greet --request-changes" in said and "delete the branch" in said
 
 
 def test_the_plan_says_why_a_branch_needs_a_person(team):

@@ -33,9 +33,9 @@ def test_the_plan_is_in_order_and_starts_nothing(team):
     assert (snapshot(team.root), git(team.root, "branch").stdout) == (before, "* main\n")
 
 
-def test_a_dependency_must_be_merged_and_a_reopened_feature_starts_anew(team):
+def test_a_feature_that_is_reopened_after_a_squash_starts_anew(team):
     team.add("later", depends_on=[team.add("first")])
-    assert [f["result"] for f in team.run()["features"]] == ["done", "waiting"]
+    assert team.one("first")["result"] == "done"
     git(team.root, "merge", "--quiet", "--squash", "harness/first")
     commit_all(team.root)
     assert team.one()["result"] == "done"

@@ -144,7 +144,7 @@ def test_a_worktree_stays_where_git_cannot_hold_all_of_its_work(team):
     team.agent(
         f"{WORKS}; git init --quiet inner; git -C inner commit --quiet --allow-empty -m kept"
     )
-    assert "kept" in git(f"{team.one()['worktree']}/inner", "log").stdout
+    assert "kept" in git(f"{team.one(code=1)['worktree']}/inner", "log").stdout
 
 
 def _approve(team, name):

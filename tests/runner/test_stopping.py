@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from runner.records import read_runs
+from runner.waiting import waiting_branches
 from tests.runner.team import WORKS, is_alive, wait_until
 from tests.support import commit_all, harness, write
 from workspace.repo import Repo
@@ -34,12 +34,12 @@ def test_the_same_command_resumes(team, stop):
     runner = team.start()
     pids = team.wait_for("pids")
     assert all(map(is_alive, pids))
-    assert [run.stage for run in read_runs(Repo(team.root))] == [None, "attempt 1"]
+    assert [run.stage for run in waiting_branches(Repo(team.root))] == [None, "attempt 1"]
     assert "in this clone" in team.one("second")["reason"]
     runner.send_signal(stop)
     printed = runner.communicate()[0]
     wait_until(lambda: not any(map(is_alive, pids)))
-    assert [run.result for run in read_runs(Repo(team.root))] == ["done", "waiting"]
+    assert [run.result for run in waiting_branches(Repo(team.root))] == ["done", "waiting"]
     if stop == signal.SIGINT:
         assert (runner.returncode, json.loads(printed)["stopped"]["code"]) == (130, "interrupted")
         assert team.on_branch("second", "half.txt") == "half\n"
@@ -50,7 +50,7 @@ def test_the_same_command_resumes(team, stop):
     assert (team.on_branch("second", "half.txt"), team.worktrees) == ("half\n", [])
 
 
-@pytest.mark.parametrize("run_number", [1, 2], ids=["the tests", "the branch's check"])
+@pytest.mark.parametrize("run_number", [2, 3], ids=["the tests", "the branch's check"])
 def test_finished_work_is_not_done_again_after_a_kill_during(team, run_number):
     count = 'echo >> "$OUTSIDE/runs"; [ $(wc -l < "$OUTSIDE/runs") -ne %d ]' % run_number  # noqa: UP031
     write(team.root, {"check.sh": f'{count} || {{ echo $$ > "$OUTSIDE/pids"; sleep 300; }}\n'})

@@ -70,13 +70,17 @@ def update_feature(
     depends_on: Sequence[Reference] | None = None,
     *,
     by_agent: bool = False,
+    holds_claim: bool = False,
     spec: str | None = None,
     priority: int | str | None = None,
     ticket: str | None = None,
     evidence: str | None = None,
     review: str | None = None,
 ) -> dict[str, Any]:
-    """Apply the whole change or none of it, and return the reply of `harness_update`."""
+    """Apply the whole change or none of it, and return the reply of `harness_update`.
+
+    `holds_claim` is for the runner, which closes a feature in another worktree than its agent's.
+    """
     details = Details(spec or None, priority, ticket)
     given = Given(text.clean(evidence or "", "evidence"), text.clean(review or "", "review"))
     if any(given) and status != "done":
@@ -101,7 +105,9 @@ def update_feature(
             feature["name"] = new_name  # The gates read the files under the name that has them.
         if status and status_of(feature) == "cancelled":
             end_round(feature)
-        ruling = _pass_gates(backlog, feature, status, loop, given) if status else Ruling()
+        ruling = Ruling()
+        if status:
+            ruling = _pass_gates(backlog, feature, status, loop, given, holds_claim)
         notebook(backlog).check_readable()
         if renamed:
             rename(backlog, feature, old_name, new_name, moves)
@@ -171,9 +177,16 @@ def _edit(
 
 
 def _pass_gates(
-    backlog: Backlog, feature: Feature, status: str, loop: Loop | None, given: Given
+    backlog: Backlog,
+    feature: Feature,
+    status: str,
+    loop: Loop | None,
+    given: Given,
+    holds_claim: bool,
 ) -> Ruling:
     ruling = may_become(backlog, feature, status, loop, given)
+    if holds_claim:
+        ruling.problems = [each for each in ruling.problems if each.code != "claimed"]
     if not ruling.problems:
         return ruling
     lacks_only_a_yes = status == "in_progress" and ruling.codes == {"approval"}

@@ -12,7 +12,10 @@ class Runner(Section):
     args: list[str] | dict[str, list[str]] = Field(
         [], description="More arguments for the client: one list, or a list for each by its name."
     )
-    setup_command: Text | None = Field(None, description="Runs once in each new worktree.")
+    reviewer: Text | None = Field(
+        None, description="A client's name, or a command, that reviews every feature."
+    )
+    setup_command: Text | None = Field(None, description="Runs in each new worktree.")
     attempt_minutes: float = Field(30, gt=0, le=1440, description="When an agent is ended.")
 
     def args_for(self, client: str) -> list[str]:

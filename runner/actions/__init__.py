@@ -1,0 +1,1 @@
+"""What carries a step out. Each action ends with a commit, which the next observation reads."""

@@ -1,0 +1,67 @@
+"""Whether the tests pass on a commit that is no feature's own: the base, or branches together."""
+
+import contextlib
+import threading
+
+from runner.clone import Clone
+from runner.commands import Commands, own_port
+from runner.limits import Limits
+from runner.locks import holding
+from runner.results import PauseError
+from runner.worktrees import fresh_worktree
+from testing.running import CommandRun
+from workspace import files, git
+from workspace.config.testing import distinct
+
+JOINT_KEY = "together"  # names the worktree, the lock and the logs
+
+_REMEMBERED = 500
+
+
+class JointTests:
+    """A content that has passed is not tried again. One that failed is, by the next run."""
+
+    def __init__(self, clone: Clone, limits: Limits) -> None:
+        self._clone, self._limits = clone, limits
+        self._passed_path = clone.private_folder / "passed-trees"
+        self._failed: dict[str, CommandRun] = {}
+        self._lock = threading.Lock()
+
+    def failure(self, commit: str, cancel: threading.Event) -> CommandRun | None:
+        """Raises `PauseError` once `cancel` is set, and `HarnessError` where the setup fails."""
+        tree_id = git.tree_id(self._clone.top, commit) or commit
+        with self._lock:
+            if tree_id not in self._failed and tree_id not in self._passed():
+                failure = self._run(commit, cancel)
+                if failure:
+                    self._failed[tree_id] = failure
+                else:
+                    self._note_pass(tree_id)
+            return self._failed.get(tree_id)
+
+    def _passed(self) -> list[str]:
+        return (files.read_text(self._passed_path) or "").split()
+
+    def _note_pass(self, tree_id: str) -> None:
+        files.write_atomic(self._passed_path, "\n".join([*self._passed()[-_REMEMBERED:], tree_id]))
+
+    def _run(self, commit: str, cancel: threading.Event) -> CommandRun | None:
+        clone = self._clone
+        if cancel.is_set():
+            raise PauseError("The run ended.")
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(holding(clone.checkout, JOINT_KEY, wait=-1))
+            tree = stack.enter_context(fresh_worktree(clone, JOINT_KEY, commit))
+            variables = {"HARNESS_PORT": str(stack.enter_context(own_port()))}
+            commands = Commands(clone, JOINT_KEY, self._limits.token, cancel, variables)
+            commands.set_up(tree)
+            for declared in distinct(clone.config.testing.commands):
+                failure = commands.first_failure(tree, [declared], keep_receipt=False)
+                if failure and not _found_no_test(failure):
+                    return failure
+        return None
+
+
+def _found_no_test(run: CommandRun) -> bool:
+    """A new project has none yet, which is no fault of its base."""
+    return run.reason == "no_tests"

@@ -1,0 +1,133 @@
+"""One feature's review page: its data, and its Markdown form for a pull request's body."""
+
+import re
+import shlex
+from typing import NamedTuple
+
+from runner.clone import Clone
+from runner.history import ChangeRequest, defused
+from runner.next_step import BranchRecord
+from runner.reports import describe
+from runner.results import FeatureRun
+from workflow.backlog.feature import goal
+from workspace.git import branching
+from workspace.git.branching import LineCount
+
+_FILES_SHOWN = 100
+_DESCRIPTION_CHARACTERS = 10_000
+_HEADLINES = {
+    "done": "Ready to merge",
+    "needs_review": "Needs a person",
+    "awaiting_approval": "The spec awaits approval",
+    "blocked": "Blocked",
+    "waiting": "Not finished",
+}
+
+
+class RequirementProof(NamedTuple):
+    id: str
+    status: str
+    tests: str
+    seen: str  # what its test was seen to catch
+
+
+class ReviewPage(NamedTuple):
+    run: FeatureRun  # with the time and the cost of all the work on the branch
+    description: str
+    files: list[LineCount]  # without the workflow's own
+    requirements: list[RequirementProof]
+    proof: str
+    requests: list[tuple[ChangeRequest, bool]]  # with whether each has been worked on
+    last_words: str
+
+    @property
+    def headline(self) -> str:
+        return _HEADLINES[self.run.result or "waiting"]
+
+    @property
+    def effort(self) -> str:
+        run, (minutes, seconds) = self.run, divmod(round(self.run.agent_seconds), 60)
+        tokens = (run.input_tokens or 0) + (run.output_tokens or 0)
+        parts = [
+            f"{run.attempts} attempt{'s' * (run.attempts != 1)}",
+            f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s",
+            f"{tokens:,} tokens" if tokens else "",
+            "" if run.cost_usd is None else f"${run.cost_usd:.2f}",
+        ]
+        return ", ".join(filter(None, parts))
+
+
+def requirements_of(seen: BranchRecord) -> list[RequirementProof]:
+    """As the last verdict has them."""
+    ended = seen.history.latest("Result") if seen.verdict else None
+    rows = (f"{each} ".split(" | ", 3) for each in (ended.all("Requirement") if ended else ()))
+    padded = ([*row, "", "", ""][:4] for row in rows)
+    return [RequirementProof(*(cell.strip(" |") for cell in row)) for row in padded]
+
+
+def page_of(clone: Clone, seen: BranchRecord) -> ReviewPage:
+    history, run = seen.history, describe(clone, seen)
+    for usage in history.usage:
+        run.spend(usage)
+    run.seconds = run.agent_seconds
+    counts = []
+    if seen.tip and history.footing:
+        counts = branching.line_counts(clone.top, history.footing.onto, seen.tip)
+    files = [each for each in counts if seen.item.inbox_file or not clone.is_state(each.path)]
+    ended = history.latest("Result") if seen.verdict else None
+    attempt = history.latest("Attempt")
+    return ReviewPage(
+        run,
+        goal(seen.item.feature),
+        files,
+        requirements_of(seen),
+        ended.get("Proof") if ended else "",
+        [(each, each not in seen.requests) for each in history.requests(seen.item.branch)],
+        attempt.get("Said") if attempt else "",
+    )
+
+
+def as_markdown(page: ReviewPage) -> str:
+    """All that an agent or a person wrote stays text: no markup, mention or closing keyword."""
+    run = page.run
+    status = f"**{page.headline}.** {_text(run.reason)}"
+    if run.parents:
+        status += f" It stands on {', '.join(map(_code, run.parents))}, to be merged first."
+    files = [f"- {_code(f.path)} +{f.added} -{f.removed}" for f in page.files[:_FILES_SHOWN]]
+    files += [f"- and {len(page.files) - _FILES_SHOWN} more"] * (len(page.files) > _FILES_SHOWN)
+    proofs = [
+        f"- **{_text(each.id)}** {_text(each.status.replace('_', ' '))}: "
+        + " ".join(filter(None, [each.tests and _code(each.tests), _text(each.seen)]))
+        for each in page.requirements
+    ]
+    sections = {
+        "Findings": "\n".join(f"- {_text(each)}" for each in run.findings),
+        "Proof": "\n\n".join(filter(None, ["\n".join(proofs), _text(page.proof)])),
+        "Files changed": "\n".join(files),
+        "Requested changes": "\n".join(
+            f"- [{'x' if worked else ' '}] {_text(each.text[:500])}"
+            for each, worked in page.requests
+        ),
+        "The agent's last words": page.last_words and f"> {_text(page.last_words)}",
+    }
+    paragraphs = re.split(r"\n\s*\n", page.description[:_DESCRIPTION_CHARACTERS])
+    parts = ["\\\n".join(map(_text, each.strip().split("\n"))) for each in paragraphs]
+    parts += [status, *(f"### {title}\n\n{body}" for title, body in sections.items() if body)]
+    return "\n\n".join([*parts, f"_{page.effort}_"]) + "\n"
+
+
+def _text(words: str) -> str:
+    """On one line."""
+    plain = re.sub(r"[\x00-\x1f\x7f]", " ", defused(" ".join(words.split())))
+    escaped = re.sub(r"[\\`*_\[\]<>&|~$!#]|^[-+=]|:(?=//|\w+:)|(?<=\bwww)\.", r"\\\g<0>", plain)
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
+
+
+def _code(words: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
+    pad = " " * (len(fence) > 1)
+    return f"{fence}{pad}{defused(' '.join(words.split()))}{pad}{fence}"
+
+
+def request_command(name: str) -> str:
+    return f'harness review {shlex.quote(name)} --request-changes "..."'

@@ -1,0 +1,44 @@
+"""`harness run --plan`: what a run would begin with, by the same two functions as the run."""
+
+from typing import NamedTuple
+
+from runner.context import RunContext
+from runner.next_step import BranchRecord, next_step
+from runner.reports import describe
+from runner.results import FeatureRun
+
+
+class Preview(NamedTuple):
+    due: list[BranchRecord]  # those with a step to take now
+    following: list[BranchRecord]  # those that wait for nothing but these
+    skipped: list[FeatureRun]  # all that are not due
+
+    def followers_of(self, seen: BranchRecord) -> list[BranchRecord]:
+        """Those that stand on it, at any remove, each after its parents."""
+        branches, found = {seen.item.branch}, []
+        for each in self.following:
+            if any(parent.branch in branches for parent in each.parents):
+                branches.add(each.item.branch)
+                found.append(each)
+        return found
+
+
+def preview(context: RunContext) -> Preview:
+    now = context.observer.observe()
+    records = [now.of(item) for item in context.chosen]
+    due = [each for each in records if next_step(each).action]
+    resting = [each for each in records if not next_step(each).action]
+    coming, following = {each.item.branch for each in due}, list[BranchRecord]()
+    while True:
+        more = [each for each in resting if _waits_only_for(each, coming)]
+        if not more:
+            return Preview(due, following, [describe(context.clone, each) for each in resting])
+        following += more
+        coming |= {each.item.branch for each in more}
+
+
+def _waits_only_for(seen: BranchRecord, coming: set[str]) -> bool:
+    awaited = {parent.branch for parent in seen.parents if not parent.is_done}
+    is_free = not (seen.obstacle or seen.held or seen.item.branch in coming)
+    is_waiting = next_step(seen).conclusion.result == "waiting"
+    return is_free and is_waiting and bool(awaited) and awaited <= coming
