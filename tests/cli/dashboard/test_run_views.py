@@ -1,18 +1,25 @@
 from cli.dashboard.report import print_report
 from cli.dashboard.snapshot import take_snapshot
-from runner.records import Records, holding
+from runner.locks import holding
+from runner.logs import Logs
 from runner.results import FeatureRun
 from tests.cli.dashboard.driving import call, set_up
+from tests.support import commit_all, git
 from workspace.git import find_checkout
 
 
-def test_the_run_is_shown_for_open_features_and_a_dead_runner_is_told(root, capsys):
+def test_a_run_under_way_is_shown_and_then_the_branch_that_it_left(root, capsys):
     repo = set_up(root)
     call(repo, "harness_add", name="greet")
-    Records(repo, "greet-1").save(FeatureRun(1, "greet", stage="attempt 2"))
-    Records(repo, "merged-9").save(FeatureRun(9, "merged", result="done"))
+    commit_all(root)
+    Logs(repo, "greet-1").save(FeatureRun(1, "greet", stage="attempt 2"))
     with holding(find_checkout(root), "greet-1"):
         print_report(take_snapshot(repo))
-    assert "Run\n  ● greet attempt 2\n\n" in capsys.readouterr().out
+    assert "Run\n  ● greet attempt 2\n    harness review\n" in capsys.readouterr().out
     print_report(take_snapshot(repo))
-    assert "○ greet waiting: Its runner is gone" in capsys.readouterr().out
+    assert "harness review" not in capsys.readouterr().out
+    said = "Block greet\n\nHarness-Step: end\nHarness-Result: blocked\nHarness-Reason: Which name?"
+    ended = git(root, "commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", said).stdout.strip()
+    git(root, "branch", "harness/greet", ended)
+    print_report(take_snapshot(repo))
+    assert "✗ greet blocked: Which name?" in capsys.readouterr().out
