@@ -35,7 +35,8 @@ _VALUE_NAMES = {"Path": "PATH", "path": "PATH", "str": "TEXT", "int": "N", "floa
 def _prepare(command: Any, ctx: Any) -> None:
     """Typer has no setting for either, and makes its own options, such as --help, late."""
     for parameter in command.get_params(ctx):
-        if type_name := parameter.display_type(ctx):
+        type_name = parameter.display_type(ctx)
+        if type_name:
             bare = type_name.strip("<>").removeprefix("list[").removesuffix("]")
             shown = "" if bare == "bool" else _VALUE_NAMES.get(bare.partition(" ")[0], bare)
             if parameter.param_type_name == "argument":
@@ -44,7 +45,8 @@ def _prepare(command: Any, ctx: Any) -> None:
                 shown = parameter.metavar
             shown = shown.replace("|", " | ")  # so that a long choice wraps
             vars(parameter)["display_type_rich"] = lambda ctx, shown=shown: shown
-    if examples := EXAMPLES.get(ctx.command_path.removeprefix("harness ")):
+    examples = EXAMPLES.get(ctx.command_path.removeprefix("harness "))
+    if examples:
         command.epilog = "\n\n".join(f"$ harness {example}" for example in examples)
 
 

@@ -81,7 +81,8 @@ def _proof_lines(trail: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Receipt", f"`{receipt.get('command')}` {state}"
     if not trail["receipts"]:
         yield "Receipt", "none"
-    if loop := trail["loop_summary"]:
+    loop = trail["loop_summary"]
+    if loop:
         reason = f" ({loop['blocked_reason']})" if "blocked_reason" in loop else ""
         more = f", {loop['budget_remaining']['attempts']} more allowed" if loop["can_retry"] else ""
         yield (

@@ -6,16 +6,15 @@ cannot tell. Callers compare bytes first, so a repo that no formatter touched lo
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from resources.model import digest
-from workspace import json_text
+from workspace import json_text, markdown
 from workspace.errors import ContentError
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 MAX_CHARACTERS = 1_000_000
@@ -72,16 +71,9 @@ def _header_and_body(text: str) -> tuple[object, str]:
     return (front_matter.said_in(parts.header), parts.body) if parts else (None, text)
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-
 def _blocks(text: str, is_example: bool = False) -> Iterator[object]:
     found: dict[str, Any] = {}
-    for token in _parser().parse(text, found):
+    for token in markdown.parser().parse(text, found):
         if token.type == "inline":
             yield list(_inline(token))
         elif token.type == "fence":

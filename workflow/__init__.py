@@ -1,1 +1,1 @@
-"""Backlog, specs, gates, loop, progress, inbox, memory and metrics. Knows nothing of MCP."""
+"""Backlog, specs, gates, loop, progress, inbox and metrics. Knows nothing of MCP."""

@@ -46,8 +46,3 @@ def listed(items: Iterable[object], limit: int = 10) -> str:
     names = [str(item) for item in items]
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
-
-
-def without_comments(markdown: str) -> str:
-    """A `<!--` in inline code is text: as a comment, it would hide all the lines after it."""
-    return re.sub(r"(`[^`\n]*+`)|<!--.*?(?:-->|\Z)", r"\1", markdown, flags=re.DOTALL)

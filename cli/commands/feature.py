@@ -8,6 +8,9 @@ import typer
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.trail import trail_lines
+from workflow.actions.add import add_feature
+from workflow.actions.reopen import reopen_feature
+from workflow.actions.update import start_added, update_feature
 from workflow.backlog.feature import (
     Feature,
     Status,
@@ -17,6 +20,10 @@ from workflow.backlog.feature import (
     parse_priority,
     status_of,
 )
+from workflow.backlog.lookup import labels_of
+from workflow.backlog.store import read_backlog
+from workflow.views.listing import Listing
+from workflow.views.trail import read_trail
 from workspace import text
 from workspace.errors import HarnessError
 from workspace.repo import find_repo
@@ -89,8 +96,6 @@ def add(
     ] = False,
 ) -> None:
     """Add a pending feature to the backlog."""
-    from workflow.actions.add import add_feature
-
     repo, ids, folder = find_repo(repo_path, config), _ids(depends_on) or (), _from_here(spec)
     reply = add_feature(
         repo,
@@ -104,8 +109,6 @@ def add(
         refactor=refactor,
     )
     if start:
-        from workflow.actions.update import start_added
-
         reply = start_added(repo, reply)
     if as_json:
         output.print_json(reply)
@@ -123,7 +126,8 @@ def _show_added(reply: dict[str, Any], merged: bool) -> None:
     output.say("Added feature ", (label(feature), "bold"), f"{started}.")
     if feature.get("refactor"):
         output.say("It counts as a refactor once it is merged. Do that before the work begins.")
-    if found := reply.get("spec"):
+    found = reply.get("spec")
+    if found:
         output.say(" ".join(found["problems"]) or f"Its spec asks for {found['requirements']}.")
     for key, opening in (
         ("or_write", "Its spec, which you or an agent write, is one file:"),
@@ -149,10 +153,6 @@ def list_features(
     ready: Annotated[bool, typer.Option("--ready", help="Only what can start now.")] = False,
 ) -> None:
     """List the open features, by priority and then by age."""
-    from workflow.backlog.lookup import labels_of
-    from workflow.backlog.store import read_backlog
-    from workflow.views.listing import Listing
-
     backlog = read_backlog(find_repo(repo_path, config))
     listing = Listing(backlog)
     if ready:
@@ -170,7 +170,8 @@ def list_features(
     for flaw in backlog.flaws:
         if flaw.error:
             output.warning(backlog.repo.describe(flaw.error))
-    if malformed := sum(not (flaw.error or flaw.in_history) for flaw in backlog.flaws):
+    malformed = sum(not (flaw.error or flaw.in_history) for flaw in backlog.flaws)
+    if malformed:
         output.warning(f"Backlog entries without an id or name: {malformed}. See `harness doctor`.")
     if as_json:
         output.print_json({"features": rows})
@@ -212,8 +213,6 @@ def show(
     config: ConfigPath = None,
 ) -> None:
     """Show a feature's trail: approval, attempts, receipts and evidence."""
-    from workflow.views.trail import read_trail
-
     trail = read_trail(find_repo(repo_path, config), feature_id)
     if as_json:
         output.print_json(trail)
@@ -254,8 +253,6 @@ def set_feature(
     ] = None,
 ) -> None:
     """Change a feature's status, name, description, dependencies, spec, priority or ticket."""
-    from workflow.actions.update import update_feature
-
     changes = status or new_status, name, description, _ids(depends_on)
     if (*changes, spec, priority, ticket) == (None,) * 7 or (
         status and new_status and status != new_status
@@ -293,8 +290,6 @@ def reopen(
     config: ConfigPath = None,
 ) -> None:
     """Make a closed or cancelled feature pending again. Its trail stays."""
-    from workflow.actions.reopen import reopen_feature
-
     reply = reopen_feature(find_repo(repo_path, config), feature_id)
     if as_json:
         output.print_json(reply)

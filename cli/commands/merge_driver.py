@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
+from workflow.merge.driver import merge_file
 from workspace import files
 from workspace.errors import ContentError
 
 
 def merge_driver(base: Path, ours: Path, theirs: Path, path: str) -> None:
     """Merge BASE, OURS and THEIRS of the file PATH into OURS. On failure OURS is untouched."""
-    from workflow.merge.driver import merge_file
-
     old, mine, other = (files.read_bytes(side) or b"" for side in (base, ours, theirs))
     try:
         merged = merge_file(path, old, mine, other, keep_both=False)

@@ -8,6 +8,7 @@ from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from reconciler.health.report import examine
 from reconciler.health.status import StatusReader
+from workflow.metrics import estimate_tokens
 from workspace import json_text
 from workspace.errors import HarnessError
 from workspace.repo import Repo, find_repo
@@ -59,7 +60,8 @@ def simulate(
 
 def _chosen(given: list[str]) -> list[str]:
     names = {name.strip().lower() for name in ",".join(given).split(",")} - {""} or {""}
-    if unknown := sorted(names - {*_NAMES, "all"}):
+    unknown = sorted(names - {*_NAMES, "all"})
+    if unknown:
         raise typer.BadParameter(
             f"{unknown[0]!r} is not one of {', '.join(_NAMES)}, all", param_hint="--flow"
         )
@@ -78,8 +80,6 @@ def _step(reader: StatusReader, surface: str) -> dict[str, Any]:
 
 
 def _measured(surface: str, text: str, detail: str | None) -> dict[str, Any]:
-    from workflow.metrics import estimate_tokens
-
     size = len(text.encode())
     step = {"surface": surface, "format": "json", "bytes": size, "tokens": estimate_tokens(size)}
     return step | ({"detail": detail} if detail else {})

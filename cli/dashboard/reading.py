@@ -41,7 +41,10 @@ def report(app: App[Any], repo: Repo, error: HarnessError) -> None:
 
 def _document(request: ApprovalRequest) -> Iterator[Text]:
     """The source, not rendered Markdown, which would hide comments and link targets."""
-    if spec := request.spec:
+    if request.open_questions:
+        yield Text(printable(request.open_questions.removeprefix("== ")), "yellow")
+    spec = request.spec
+    if spec:
         for name, content in spec.texts.items():
             yield line(f"{spec.folder}/{name}", "bold cyan underline")
             text = Text(printable(content.strip()).expandtabs(4))

@@ -45,7 +45,8 @@ def backlog_rows(snapshot: Snapshot) -> Iterator[tuple[Text, Card | None]]:
             shown = ("◆", "yellow") if card.needs_person else (mark, colour)
             name = line(card.feature["name"])
             yield Text.assemble(shown, f" {card.feature['id']:>{width}} ", name, _note(card)), card
-        if rest := group.total - len(group.cards):
+        rest = group.total - len(group.cards)
+        if rest:
             yield dim(f"  and {rest:,} more"), None
 
 
@@ -88,7 +89,8 @@ def _wanted(card: Card) -> str:
 def _facts(card: Card) -> Iterator[Row]:
     feature = card.feature
     status = line(status_of(feature))
-    if closed := moment(feature.get("closed_at") or feature.get("cancelled_at")):
+    closed = moment(feature.get("closed_at") or feature.get("cancelled_at"))
+    if closed:
         status.append(f" on {closed}", "dim")
     elif feature.get("branch"):
         status += dim(" on ") + line(feature["branch"], "dim")
@@ -103,7 +105,8 @@ def _facts(card: Card) -> Iterator[Row]:
         ("Weakened", feature.get("tests_weakened")),
         ("No test", feature.get("tests_missing")),
     ):
-        if messages := recorded_messages(found):
+        messages = recorded_messages(found)
+        if messages:
             yield title, line(listed(messages, 3), "yellow")
     if card.waits_for:
         yield "Waits for", line(f"feature {listed(card.waits_for)}")
@@ -141,7 +144,7 @@ def _loop_facts(loop: Loop) -> Iterator[Row]:
         yield "Strategy", line(state.last_strategy_delta)
 
 
-def _phases(state: reducer.State) -> Text:
+def _phases(state: reducer.LoopState) -> Text:
     if state.status == "done":
         return Text(f"done in attempt {state.attempt_index}", "green")
     if state.status == "blocked":
@@ -161,7 +164,7 @@ def _gauge(used: int, most: int) -> Text:
 
 def _attempts(loop: Loop) -> Iterator[RenderableType]:
     """Newest first, so that a small screen shows what just happened."""
-    state, numbered = reducer.State(), []
+    state, numbered = reducer.LoopState(), []
     for event in (each if isinstance(each, dict) else {} for each in loop.events):
         numbered.append((state.attempt_index, event))
         state = reducer.step(state, loop.budgets, event)

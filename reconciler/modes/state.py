@@ -11,7 +11,7 @@ from workflow.backlog.paths import Places
 from workflow.backlog.strays import CODE as STATE_CODE
 from workflow.backlog.strays import configured_format
 from workflow.merge.attributes import MERGED_BY_FORMAT
-from workflow.migration.changes import Change
+from workflow.migration.changes import FileChange
 from workflow.migration.plan import is_pending, plan_migration, present_format
 from workflow.progress.keeping import seed_files
 from workspace import files, git
@@ -112,7 +112,7 @@ def _content(data: bytes | None) -> Content | None:
     return None if data is None else Content(data)
 
 
-def _action(path: str, change: Change) -> Action:
+def _action(path: str, change: FileChange) -> Action:
     name: ActionName = "create" if change.before is None else "update"
     name = "prune" if change.after is None else name
     if change.reason:

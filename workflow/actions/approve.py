@@ -21,6 +21,7 @@ from workspace.repo import Repo
 Channel = Literal["terminal", "dashboard", "elicitation"]
 
 _FILES_IN_FULL = 8  # More files share the room that these would have.
+_QUESTIONS_SHOWN = 20
 
 
 class ApprovalRequest(NamedTuple):
@@ -42,6 +43,16 @@ class ApprovalRequest(NamedTuple):
         asked = [what for what, waits in waiting.items() if waits]
         return f"Approve {' and '.join(asked)} for feature {label(self.feature)}?"
 
+    @property
+    def open_questions(self) -> str:
+        """What the spec's writer could not settle. Empty where there is nothing."""
+        asked = self.spec.open_questions if self.spec else []
+        lines = [f"- {question}" for question in asked[:_QUESTIONS_SHOWN]]
+        if asked[_QUESTIONS_SHOWN:]:
+            lines.append(f"- and {len(asked) - _QUESTIONS_SHOWN} more")
+        advice = "Answer them in the spec first. If you approve it as it is, the agent will guess."
+        return "\n".join(["== Open questions", *lines, advice]) if asked else ""
+
     def details(self, limit: int | None = None) -> str:
         """Plain text to show with the question. Past `limit`, a file is cut and says so."""
         parts = []
@@ -60,7 +71,9 @@ class ApprovalRequest(NamedTuple):
                 f"Last error: {text.one_line(state.last_error_signature or 'none')}\n"
                 f"Last strategy: {text.one_line(state.last_strategy_delta or 'none')}"
             )
-        return "\n\n".join(parts)
+        # Where they are read: a terminal shows the end of a text, and a client's prompt its start.
+        parts.insert(len(parts) if limit is None else 0, self.open_questions)
+        return "\n\n".join(filter(None, parts))
 
 
 def waiting_request(repo: Repo, feature_id: Reference) -> ApprovalRequest | None:
@@ -77,7 +90,8 @@ def _request(backlog: Backlog, feature: Feature) -> ApprovalRequest | None:
     spec = spec_of(backlog.places, feature) if is_sdd(feature) else None
     approvals = Approvals(backlog.repo)
     lacking = approvals.of(feature, spec).problem if spec else None
-    if spec and lacking and (problems := spec.problems()):
+    problems = spec.problems() if spec and lacking else None
+    if problems:
         raise HarnessError("\n- ".join([f"The spec of {label(feature)} is incomplete:", *problems]))
     if lacking and approvals.mode == "merged":
         if not spent:
@@ -105,7 +119,8 @@ def approve(repo: Repo, feature_id: Reference, digest: str, via: Channel) -> Fea
                 f"The spec or loop of {label(feature)} changed after it was shown, so nothing was "
                 f"approved. A person must read it again: `harness approve {feature['id']}`."
             )
-        if loop := request.spent_loop:
+        loop = request.spent_loop
+        if loop:
             status_events.grant_budget(loop, configured_budgets(repo), person)
             if feature.get("status") == "in_progress":
                 status_events.resume(loop)

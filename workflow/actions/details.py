@@ -63,7 +63,8 @@ def _spec_folder(places: Places, given: str) -> str:
 
 
 def _priority(given: int | str) -> int:
-    if (number := parse_priority(given)) is None:
+    number = parse_priority(given)
+    if number is None:
         raise HarnessError(
             f"The priority {text.one_line(given, 40)!r} is not a number from 0 (first) to 4, "
             f"nor one of {', '.join(PRIORITY_WORDS)}."

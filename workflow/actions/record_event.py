@@ -32,11 +32,9 @@ class Report(NamedTuple):
 def record_event(repo: Repo, feature_id: int, report: Report) -> dict[str, Any]:
     """Store one event, and return the reply of `harness_loop_event`."""
     outcome, summary = _known_outcome(report.outcome), text.required(report.summary, "summary")
-    details = {
-        key: cleaned
-        for key in ("verification", "error_signature", "strategy_delta", "next_actor")
-        if (cleaned := text.clean(getattr(report, key) or "", key))
-    }
+    optional = ("verification", "error_signature", "strategy_delta", "next_actor")
+    cleaned = {key: text.clean(getattr(report, key) or "", key) for key in optional}
+    details = {key: value for key, value in cleaned.items() if value}
     details["progress_delta"] = reducer.progress_of(
         report.phase, outcome, report.progress_delta, details.get("strategy_delta")
     )

@@ -54,7 +54,8 @@ def end_round(feature: Feature) -> None:
 def _ask_for_new_review(backlog: Backlog, feature: Feature) -> None:
     """A round without a verdict approves nothing."""
     path = backlog.places.progress_file("review", feature["name"])
-    if written := read_document(backlog.places, path).rstrip():
+    written = read_document(backlog.places, path).rstrip()
+    if written:
         number = max(1, len(re.findall(r"(?im)^#+ (?:review|revisi[oó]n)\b", written))) + 1
         heading = f"## Review {number}\n\nReopened on {clock.timestamp()[:10]}."
         write_markdown(backlog.places, path, f"{written}\n\n{heading}\n")

@@ -22,7 +22,7 @@ from workspace.repo import Repo
 _STARTED_HERE = "started-here"
 
 
-class Claim(NamedTuple):
+class WorktreeClaim(NamedTuple):
     root: Path
     branch: str
 
@@ -33,7 +33,7 @@ class Claims:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
 
-    def on(self, feature: Feature) -> Claim | None:
+    def on(self, feature: Feature) -> WorktreeClaim | None:
         """Where another worktree has this feature in progress."""
         claim = self._held.get(identity(feature))
         if claim is None:
@@ -43,7 +43,7 @@ class Claims:
         return None if ours else claim
 
     @cached_property
-    def _held(self) -> dict[object, Claim]:
+    def _held(self) -> dict[object, WorktreeClaim]:
         held = {}
         for root, branch in other_worktrees(self._repo.root).items():
             with contextlib.suppress(HarnessError, OSError):  # Its own checks report that.
@@ -51,7 +51,7 @@ class Claims:
                 started = files.read_text(theirs.places.cache / _STARTED_HERE)
                 for feature in theirs.with_status("in_progress"):
                     if feature.get("branch") == branch or _mark(feature) == started:
-                        held[identity(feature)] = Claim(root, branch)
+                        held[identity(feature)] = WorktreeClaim(root, branch)
         return held
 
 

@@ -16,9 +16,10 @@ def find_cycle(features: list[Feature], only_from_first: bool = False) -> list[i
             last = next(reversed(path))
             if not edges.get(last):
                 path.popitem()
-            elif (following := edges[last].pop()) in path:
+                continue
+            following = edges[last].pop()
+            if following in path:
                 walked = list(path)
                 return walked[walked.index(following) :]
-            else:
-                path[following] = None
+            path[following] = None
     return []

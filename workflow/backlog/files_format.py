@@ -11,9 +11,9 @@ from typing import Any
 from workflow.backlog import ids, names
 from workflow.backlog.feature import Feature, closed_by_harness, is_feature
 from workflow.backlog.format import Flaw, parse_records
-from workflow.backlog.outlines import Outline, Outlines, kept_outlines
+from workflow.backlog.outlines import FeatureOutline, Outlines, kept_outlines
 from workflow.backlog.paths import Places, is_feature_file
-from workflow.backlog.sources import WORKING_TREE, Source
+from workflow.backlog.sources import WORKING_TREE, FileSource
 from workspace import files, json_text
 from workspace.errors import ContentError, FileError
 
@@ -57,10 +57,10 @@ class Stored:
         return self.position is None, self.position or 0, str(moment or ""), self.feature["id"]
 
     @property
-    def outline(self) -> Outline:
+    def outline(self) -> FeatureOutline:
         feature = self.feature
         status = None if self.closed else str(feature.get("status"))
-        return Outline(feature["id"], names.folded(feature["name"]), status)
+        return FeatureOutline(feature["id"], names.folded(feature["name"]), status)
 
 
 def _looks_closed(feature: Feature) -> bool:
@@ -84,7 +84,9 @@ class FilesFormat:
     merges_without_driver = True
     error = None
 
-    def __init__(self, places: Places, source: Source = WORKING_TREE, quick: bool = False) -> None:
+    def __init__(
+        self, places: Places, source: FileSource = WORKING_TREE, quick: bool = False
+    ) -> None:
         self._quick = quick and source is WORKING_TREE
         self._places, self._source, self._folder = places, source, places.features
         self.path = self.history_path = places.features
@@ -108,11 +110,11 @@ class FilesFormat:
     def _hold(self, name: str, stored: Stored) -> None:
         self._loaded[name], self._file_names[id(stored.feature)] = stored, name
 
-    def _outline(self, name: str) -> Outline | None:
+    def _outline(self, name: str) -> FeatureOutline | None:
         stored = self._load(name)
         return stored.outline if stored else None
 
-    def _outline_now(self, name: str) -> Outline | None:
+    def _outline_now(self, name: str) -> FeatureOutline | None:
         """Of the file as it is, and not as this snapshot may have read it before."""
         return FilesFormat(self._places)._outline(name)
 

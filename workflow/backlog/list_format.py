@@ -18,7 +18,7 @@ from workflow.backlog.feature import (
 )
 from workflow.backlog.format import Flaw, identity, parse_records
 from workflow.backlog.paths import Places
-from workflow.backlog.sources import WORKING_TREE, Source
+from workflow.backlog.sources import WORKING_TREE, FileSource
 from workspace import json_text
 from workspace.errors import ContentError, FileError
 
@@ -35,7 +35,7 @@ _KEPT_BY_HARNESS = (
 class FeatureFile:
     """One of the two lists. An entry that is no feature is kept, and reported by the checks."""
 
-    def __init__(self, path: Path, key: str, source: Source = WORKING_TREE) -> None:
+    def __init__(self, path: Path, key: str, source: FileSource = WORKING_TREE) -> None:
         self.path = path
         self.error: FileError | None = None
         self.document: dict[str, Any] = {key: []}
@@ -59,7 +59,7 @@ class ListFormat:
 
     merges_without_driver = False
 
-    def __init__(self, places: Places, source: Source = WORKING_TREE) -> None:
+    def __init__(self, places: Places, source: FileSource = WORKING_TREE) -> None:
         self._places, self.path, self.history_path = places, places.backlog, places.history
         # In this order, a close that happens between the two reads cannot hide its feature.
         self.backlog = FeatureFile(places.backlog, BACKLOG_KEY, source)

@@ -43,10 +43,12 @@ def labels_of(backlog: Backlog, ids: Iterable[object]) -> list[str]:
 def _hint(backlog: Backlog, wanted: str) -> str:
     from difflib import get_close_matches
 
-    if error := next((flaw.error for flaw in backlog.flaws if flaw.error), None):
+    error = next((flaw.error for flaw in backlog.flaws if flaw.error), None)
+    if error:
         return f"It may be in a file that cannot be read: {backlog.repo.describe(error)}."
     names = [each["name"] for each in backlog.open]
     holding = [name for name in names if wanted and folded(wanted) in folded(name)]
-    if close := holding or get_close_matches(wanted[:200], names, n=1, cutoff=0.7):
+    close = holding or get_close_matches(wanted[:200], names, n=1, cutoff=0.7)
+    if close:
         return f"Did you mean {close[0]!r}?"
     return "harness_status or `harness feature list` shows the names."

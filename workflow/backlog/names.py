@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from hashlib import sha256
 
 from workspace import text
 from workspace.errors import HarnessError
@@ -18,7 +19,8 @@ _WINDOWS_DEVICE = deferred(
 
 
 def _flaw(name: str) -> str | None:
-    if found := _NOT_PORTABLE.search(name):
+    found = _NOT_PORTABLE.search(name)
+    if found:
         return f"holds {found[0]!a}"
     if not any(character.isalnum() for character in name):
         return "has no letter or digit"
@@ -34,7 +36,8 @@ def _flaw(name: str) -> str | None:
 def checked(name: str) -> str:
     """A new name, in the form in which it is stored."""
     name = unicodedata.normalize("NFC", name.strip())
-    if flaw := _flaw(name):
+    flaw = _flaw(name)
+    if flaw:
         example = slug(name) if _flaw(slug(name)) is None else f"{slug(name)}_work"
         raise HarnessError(
             f"The name {text.clip(name, 60)!r} {flaw}, and a feature's name must work as a file "
@@ -58,6 +61,4 @@ def stem(name: str) -> str:
     unusable = _flaw(name) if os.name == "nt" else _NOT_ONE_PATH_PART.search(name)
     if not unusable and len(name.encode()) <= 230:
         return name
-    from hashlib import sha256
-
     return f"{slug(name)}_{sha256(ascii(name).encode()).hexdigest()[:8]}"

@@ -10,7 +10,7 @@ from workflow.backlog.paths import is_feature_file
 from workspace import files, stamps, watcher
 
 
-class Outline(NamedTuple):
+class FeatureOutline(NamedTuple):
     id: int
     folded_name: str
     status: str | None  # None: closed
@@ -19,13 +19,13 @@ class Outline(NamedTuple):
 class Outlines:
     """File names by each field of their outlines."""
 
-    def __init__(self, by_file: Mapping[str, Outline | None]) -> None:
-        self._by_file: dict[str, Outline] = {}
+    def __init__(self, by_file: Mapping[str, FeatureOutline | None]) -> None:
+        self._by_file: dict[str, FeatureOutline] = {}
         self._files: defaultdict[tuple[str, object], set[str]] = defaultdict(set)
         self._lock = threading.RLock()
         self.update(by_file)
 
-    def update(self, changes: Mapping[str, Outline | None]) -> None:
+    def update(self, changes: Mapping[str, FeatureOutline | None]) -> None:
         """None stands for a file that is gone or does not parse."""
         with self._lock:
             for name, outline in changes.items():
@@ -47,11 +47,11 @@ class Outlines:
         return sorted(self._files.get((field, value), ()))
 
 
-def _keys(outline: Outline | None) -> set[tuple[str, object]]:
-    return set(zip(Outline._fields, outline or (), strict=False))
+def _keys(outline: FeatureOutline | None) -> set[tuple[str, object]]:
+    return set(zip(FeatureOutline._fields, outline or (), strict=False))
 
 
-class _Kept(Outlines):
+class _KeptOutlines(Outlines):
     """The outlines of one folder, which a server keeps between calls."""
 
     def __init__(self, folder: Path) -> None:
@@ -59,7 +59,7 @@ class _Kept(Outlines):
         self._folder, self._watch = folder, watcher.Watch(folder)
         self._stamps: dict[str, stamps.Stamp | None] = {}
 
-    def refresh(self, read: Callable[[str], Outline | None]) -> None:
+    def refresh(self, read: Callable[[str], FeatureOutline | None]) -> None:
         with self._lock:
             written = self._watch.take() if len(self._stamps) >= watcher.MANY else None
             if written is None:
@@ -71,7 +71,7 @@ class _Kept(Outlines):
                 self._watch = watcher.Watch(self._folder)  # The old one will not tell again.
                 raise
 
-    def _look_at(self, name: str, read: Callable[[str], Outline | None]) -> None:
+    def _look_at(self, name: str, read: Callable[[str], FeatureOutline | None]) -> None:
         stamp = stamps.read(f"{self._folder}/{name}")
         if stamp is None or stamp != self._stamps.get(name):
             is_young = stamps.is_young(stamp)
@@ -81,11 +81,11 @@ class _Kept(Outlines):
             del self._stamps[name]
 
 
-_kept: dict[Path, _Kept] = {}
+_kept: dict[Path, _KeptOutlines] = {}
 
 
-def kept_outlines(folder: Path, read: Callable[[str], Outline | None]) -> Outlines:
+def kept_outlines(folder: Path, read: Callable[[str], FeatureOutline | None]) -> Outlines:
     """`read` is asked only for the files that have changed since this process last looked."""
-    kept = _kept.get(folder) or _kept.setdefault(folder, _Kept(folder))
+    kept = _kept.get(folder) or _kept.setdefault(folder, _KeptOutlines(folder))
     kept.refresh(read)
     return kept

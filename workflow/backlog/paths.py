@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from workflow.backlog import names
-from workflow.backlog.sources import WORKING_TREE, Source
+from workflow.backlog.sources import WORKING_TREE, FileSource
 from workspace import files, paths
 from workspace.config.model import StateFormat
 from workspace.errors import FileError
@@ -24,7 +24,7 @@ def is_feature_file(name: str) -> bool:
 class Places:
     """Made for one operation: the layout may change under a running server."""
 
-    def __init__(self, repo: Repo, source: Source = WORKING_TREE) -> None:
+    def __init__(self, repo: Repo, source: FileSource = WORKING_TREE) -> None:
         state_dir = repo.state_dir
         self.repo, self._source = repo, source
         self.features = repo.harness_dir / FEATURES_NAME

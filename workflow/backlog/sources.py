@@ -7,7 +7,7 @@ from workspace import files, git
 from workspace.errors import HarnessError
 
 
-class Source(Protocol):
+class FileSource(Protocol):
     def exists(self, path: Path) -> bool: ...
 
     def list_names(self, folder: Path) -> list[str]:
@@ -17,7 +17,7 @@ class Source(Protocol):
         """None where the file is absent."""
 
 
-WORKING_TREE: Source = files
+WORKING_TREE: FileSource = files
 
 
 class Revision:
@@ -48,7 +48,8 @@ class Revision:
         return sorted(self._objects(folder))
 
     def read_bytes(self, path: Path) -> bytes | None:
-        if (wanted := self._objects(path.parent).get(path.name)) is None:
+        wanted = self._objects(path.parent).get(path.name)
+        if wanted is None:
             return None
         self._fetch([wanted])
         return self._contents[wanted]

@@ -49,7 +49,8 @@ def _open_spec(subject: Subject, feature: Feature, approvals: Approvals) -> Iter
     state = approval.state
     if state == "valid":
         return
-    if problems := spec.problems():
+    problems = spec.problems()
+    if problems:
         message = f"is {feature.get('status')}, but its spec is incomplete"
         yield subject.fault("workflow.specs", feature, message, " ".join(problems))
     if approvals.mode == "merged":

@@ -36,7 +36,8 @@ def shapes(subject: Subject) -> Iterator[Condition]:
     for path in map(backlog.repo.display, backlog.disputed_files):
         yield _disputed(path, path)
     for feature in backlog.open:
-        if flaw := _flaw(feature):
+        flaw = _flaw(feature)
+        if flaw:
             yield subject.fault("workflow.feature_list.valid", feature, flaw, "Correct it by hand.")
 
 
@@ -113,21 +114,20 @@ def one_per_branch(subject: Subject) -> Iterator[Condition]:
 def dependencies(subject: Subject) -> Iterator[Condition]:
     backlog, code = subject.backlog, "workflow.dependencies"
     for feature in backlog.everything:
-        if "depends_on" not in feature or not (waiting := backlog.waits_for(feature)):
-            continue
         status = status_of(feature)
-        if status == "cancelled":
+        waiting = backlog.waits_for(feature) if "depends_on" in feature else []
+        if not waiting or status == "cancelled":
             continue
-        if unknown := [
-            each for each in waiting if type(each) is not int or not backlog.is_taken(each)
-        ]:
+        dropped = cancelled_dependencies(backlog, feature)
+        unknown = [each for each in waiting if type(each) is not int or not backlog.is_taken(each)]
+        if unknown:
             if status != "done":
                 message = f"depends on {text.listed(map(repr, unknown))}, which is no feature's id"
                 hint = f"Correct it: harness feature set {feature['id']} --depends-on IDS"
                 yield subject.fault(code, feature, message, hint)
         elif status == "done" and all("earlier" in (backlog.find(each) or ()) for each in waiting):
             continue  # They were done, and have been reopened since.
-        elif status != "done" and (dropped := cancelled_dependencies(backlog, feature)):
+        elif status != "done" and dropped:
             message = f"depends on {text.listed(map(label, dropped))}, which is cancelled"
             hint = f"Reopen that, or: harness feature set {feature['id']} --depends-on IDS|none"
             yield subject.fault(code, feature, message, hint, mild=status != "in_progress")
@@ -135,7 +135,8 @@ def dependencies(subject: Subject) -> Iterator[Condition]:
             named = text.listed(labels_of(backlog, waiting))
             message = f"is {status}, but depends on {named}, which is not done"
             yield subject.fault(code, feature, message, "Finish that first, or set this one aside.")
-    if cycle := find_cycle(backlog.open):
+    cycle = find_cycle(backlog.open)
+    if cycle:
         message = f"Features {text.listed(cycle)} depend on each other, so none can start"
         hint = "Break the cycle: harness feature set ID --depends-on IDS"
         yield Condition(code, "error", message, fix_hint=hint, path=subject.backlog_path)

@@ -29,7 +29,8 @@ def source_refusal(backlog: Backlog, active: Feature | None) -> Refusal | None:
             "This repo needs a feature in progress before source changes. Add one with "
             "harness_add or pick one, and set it to in_progress with harness_update.",
         )
-    if problems := rules.budget_problems(active, Loops(backlog).find(active)):
+    problems = rules.budget_problems(active, Loops(backlog).find(active))
+    if problems:
         return Refusal("budget", f"Source is locked: {problems[0]}")
     problem = _approval_problem(backlog, active)
     return Refusal("approval", f"Source is locked: {problem}") if problem else None
@@ -43,7 +44,8 @@ def unapproved_specs(backlog: Backlog, written: Collection[str]) -> dict[str, Re
             continue
         folder = f"{spec_folder(backlog.places, feature).rstrip('/')}/"
         own = [path for path in written if path.startswith(folder)]
-        if own and (problem := _approval_problem(backlog, feature)):
+        problem = _approval_problem(backlog, feature) if own else None
+        if problem:
             message = f"Source is locked until feature {label(feature)} is approved: {problem}"
             found |= dict.fromkeys(own, Refusal("spec", message))
     return found

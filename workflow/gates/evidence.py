@@ -11,8 +11,8 @@ from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.gates.requirements import Names, covered
 from workflow.gates.spec import Spec, read_document
-from workflow.markdown import prose, without_colours
 from workspace import text
+from workspace.markdown import prose, without_colours, without_comments
 from workspace.patterns import deferred
 
 Verdict = Literal["approved", "not_approved"]
@@ -58,7 +58,7 @@ def mapped_requirements(markdown: str) -> set[str]:
 def mapped_tests(markdown: str, requirements: Collection[str]) -> dict[str, list[str]]:
     """What stands right of an arrow, by the requirement on its left. Code fences are read too."""
     names = Names(requirements)
-    plain = text.without_comments(without_colours(markdown))
+    plain = without_comments(without_colours(markdown))
     for name in filter(_ARROW.search, requirements):
         plain = plain.replace(name, _ARROW.sub(" ", name))
     mapped: dict[str, list[str]] = defaultdict(list)

@@ -55,8 +55,10 @@ def kiro_headings(lines: Iterable[str]) -> Requirements:
     found: Requirements = {}
     number, depth = "", 0
     for line in lines:
-        if heading := _HEADING.match(line):
-            if numbered := _NUMBERED.match(heading[2]):
+        heading = _HEADING.match(line)
+        if heading:
+            numbered = _NUMBERED.match(heading[2])
+            if numbered:
                 number, depth = numbered[1], len(heading[1])
                 found.setdefault(f"Requirement {number}", [])
             elif len(heading[1]) <= depth:
@@ -73,8 +75,10 @@ def openspec_headings(lines: Iterable[str]) -> Requirements:
     removed: Requirements = {}
     section = kept
     for heading in filter(None, map(_HEADING.match, lines)):
-        if titled := _TITLED.match(heading[2]):
-            if name := " ".join(titled[1].strip("*# ").split()):
+        titled = _TITLED.match(heading[2])
+        if titled:
+            name = " ".join(titled[1].strip("*# ").split())
+            if name:
                 section[name] = []
         elif len(heading[1]) <= 2:
             section = removed if heading[2].upper().startswith("REMOVED") else kept

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from workflow.backlog.branches import Branches, rival
-from workflow.backlog.claims import Claim
+from workflow.backlog.claims import WorktreeClaim
 from workflow.backlog.feature import Feature, label, status_of
 from workflow.backlog.lookup import labels_of
 from workflow.backlog.store import Backlog
@@ -41,10 +41,12 @@ def dependency_problems(backlog: Backlog, feature: Feature) -> list[str]:
     waiting = backlog.waits_for(feature)
     if not waiting:
         return []
-    if unknown := [each for each in waiting if type(each) is not int or not backlog.find(each)]:
+    unknown = [each for each in waiting if type(each) is not int or not backlog.find(each)]
+    if unknown:
         named = text.listed(map(repr, unknown))
         return [f"Its depends_on names {named}, which is no feature's id. Correct depends_on."]
-    if cancelled := cancelled_dependencies(backlog, feature):
+    cancelled = cancelled_dependencies(backlog, feature)
+    if cancelled:
         return [
             f"It depends on {text.listed(map(label, cancelled))}, which is cancelled. Ask a person "
             f"to reopen that, or run `harness feature set {feature['id']} --depends-on IDS|none`."
@@ -57,7 +59,7 @@ def cancelled_dependencies(backlog: Backlog, feature: Feature) -> list[Feature]:
     return [other for other in waiting if other and status_of(other) == "cancelled"]
 
 
-def claim_problems(claim: Claim | None) -> list[str]:
+def claim_problems(claim: WorktreeClaim | None) -> list[str]:
     if claim is None:
         return []
     return [
@@ -76,7 +78,8 @@ def branch_problems(backlog: Backlog, feature: Feature, branches: Branches) -> l
     started_elsewhere = branch in branches.elsewhere and branch != branches.here
     if feature.get("status") == "in_progress" and started_elsewhere:
         return [f"It is in progress on {branch}, in another worktree. Take another feature."]
-    if other := rival(backlog, feature, branches):
+    other = rival(backlog, feature, branches)
+    if other:
         return [
             f"Feature {label(other)} is in progress here, and a branch has one at a time. "
             "Set that one to done, blocked or pending first, or use another git worktree."

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from workflow import markdown
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import SPEC_FILES, SPECS_NAME, Places
 from workflow.gates import requirements as notation
 from workflow.gates.requirements import Requirements, cited
-from workspace import files, git, text
+from workspace import files, git, markdown, text
 from workspace.errors import ContentError, FileError
 from workspace.patterns import deferred
 
@@ -48,6 +47,9 @@ _TICKED_IN_PLACE = deferred(
     rf"{SPECS_NAME}/[^/]+/(?:{'|'.join(map(re.escape, (*SPEC_FILES, ONE_FILE)))})"
     r"|(?:.*/)?(?:\.kiro/specs|openspec/changes)/[^/]+/tasks\.md"
 )
+_QUESTION = deferred(r"(?im)^.*?\[NEEDS[ _]CLARIFICATION\b(?:[^\]]{0,1000}+\])?.*")
+# How spec-kit's templates and checklists speak of the marker.
+_ABOUT_QUESTIONS = deferred(r"(?i)CLARIFICATION(?:\]\W*+markers?\b|: specific question\])")
 
 
 class Spec(NamedTuple):
@@ -68,7 +70,7 @@ class Spec(NamedTuple):
         if form == "four_files" and not found:
             # 2.0.0 also read code fences, and what it approved still needs its evidence.
             return notation.r_numbers(
-                text.without_comments(self.texts["requirements.md"]).split("\n")
+                markdown.without_comments(self.texts["requirements.md"]).split("\n")
             )
         return found
 
@@ -101,6 +103,17 @@ class Spec(NamedTuple):
         unticked = filter(_OPEN_TASK.match, self._task_lines())
         return list(dict.fromkeys(name for line in unticked for name in cited(line)))
 
+    @property
+    def open_questions(self) -> list[str]:
+        """Each line with a `[NEEDS CLARIFICATION]`, after the name of its file."""
+        found = []
+        for name in self.texts:
+            for line in _QUESTION.findall("\n".join(self._lines(name))):
+                is_marked = _QUESTION.search(markdown.without_inline_code(line))
+                if is_marked and not _ABOUT_QUESTIONS.search(line):
+                    found.append(f"{name}: {text.one_line(line.lstrip('-+• '), 500)}")
+        return found
+
     def problems(self) -> list[str]:
         """What is missing, each with the way to supply it."""
         form, defined = self._defined()
@@ -125,12 +138,15 @@ class Spec(NamedTuple):
         main = self._lines(ONE_FILE)
         deltas = [name for name in self.texts if name.endswith(f"/{ONE_FILE}")]
         listed = self._lines("requirements.md")
-        if found := notation.kiro_headings(listed):
+        found = notation.kiro_headings(listed)
+        if found:
             return "kiro", found
-        if found := notation.spec_kit_ids(main) or notation.spec_kit_ids(listed):
+        found = notation.spec_kit_ids(main) or notation.spec_kit_ids(listed)
+        if found:
             return "spec_kit", found
         in_deltas = (line for name in deltas for line in ("#  .", *self._lines(name)))
-        if found := notation.openspec_headings([*main, *in_deltas]):
+        found = notation.openspec_headings([*main, *in_deltas])
+        if found:
             return "openspec", found
         found = notation.r_numbers(main)
         return "one_file" if found else "unknown", found
@@ -145,7 +161,7 @@ class Spec(NamedTuple):
                 yield line
 
     def _has_content(self, name: str) -> bool:
-        lines = text.without_comments(self.texts[name]).split("\n")
+        lines = markdown.without_comments(self.texts[name]).split("\n")
         body = (line for line in lines if not _BARE_HEADING.match(line))
         return any(character.isalnum() for line in body for character in line)
 
@@ -167,7 +183,8 @@ class Spec(NamedTuple):
 
     def _task_problems(self, defined: Requirements, file: str) -> list[str]:
         covered = {name for line in self._task_lines() for name in cited(line)}
-        if uncovered := [name for name in defined if name not in covered]:
+        uncovered = [name for name in defined if name not in covered]
+        if uncovered:
             return [
                 f"Add a task for {text.listed(uncovered)} to {self.folder}/{file}, "
                 f"as `- [ ] T1 Do Z ({uncovered[0]})`."
@@ -226,11 +243,6 @@ def _parsable(content: str, path: object) -> str:
         cause = f"has code fences and more than {MAX_LINES_WITH_FENCES:,} lines"
         raise FileError(path, f"{cause}. Move the long listings out of it")
     return content
-
-
-def read_spec(places: Places, name: str) -> Spec:
-    """The spec in `specs/<name>/`."""
-    return _read_folder(places, places.repo.display(places.spec_folder(name)), False, None)
 
 
 def spec_of(places: Places, feature: Feature, revision: str | None = None) -> Spec:

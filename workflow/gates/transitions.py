@@ -92,7 +92,8 @@ def _start(ruling: Ruling, backlog: Backlog, feature: Feature, loop: Loop | None
     ruling.gained["started_at"] = feature.get("started_at") or clock.timestamp()
     if branches.here:
         ruling.gained["branch"] = branches.here
-        if "started_at" not in feature and (commit := git.commit_id(backlog.repo.root, "HEAD")):
+        commit = git.commit_id(backlog.repo.root, "HEAD") if "started_at" not in feature else None
+        if commit:
             ruling.gained["started_from"] = commit
 
 
@@ -102,7 +103,8 @@ def _close(
     repo = backlog.repo
     ruling.add("approval", [_shared(ruling, backlog, feature, loop)])
     statuses = receipt_statuses(repo, feature)
-    if spec := ruling.spec:
+    spec = ruling.spec
+    if spec:
         evidence = evidence_of(backlog.places, feature, spec.requirements, spec, given)
         ruling.add("evidence", evidence.problems())
         # The spec may move on after the close; the evidence answers for these.
@@ -113,7 +115,8 @@ def _close(
     ruling.gained["receipts"] = [each.receipt for each in statuses]
     if not statuses:
         ruling.gained["closed_without_tests"] = True
-    if not ruling.problems and (weakened := weakened_since_start(repo, feature)):
+    weakened = weakened_since_start(repo, feature) if not ruling.problems else None
+    if weakened:
         ruling.gained["tests_weakened"] = weakened
 
 
@@ -139,7 +142,8 @@ def weakened_since_start(repo: Repo, feature: Feature) -> list[dict[str, str]]:
         cause = text.one_line(repo.describe(error))
         return [{"kind": "unknown", "path": "", "message": f"Tests were not compared: {cause}"}]
     listed = [{"kind": w.kind, "path": w.path, "message": text.one_line(w.message)} for w in found]
-    if rest := listed[_RECORDED:]:
+    rest = listed[_RECORDED:]
+    if rest:
         return [*listed[:_RECORDED], {"kind": "more", "path": "", "message": f"{len(rest)} more"}]
     return listed
 

@@ -1,7 +1,7 @@
 """What to do next in a loop, in one sentence."""
 
 from workflow.backlog.feature import Feature, is_sdd, status_of
-from workflow.loop.reducer import BUDGET_STOPS, State
+from workflow.loop.reducer import BUDGET_STOPS, LoopState
 
 WAY_OUT = "If you cannot finish honestly, say why with progress_next_step and set blocked."
 
@@ -14,7 +14,7 @@ _BY_PHASE = {
 }
 
 
-def next_action(feature: Feature, state: State) -> str:
+def next_action(feature: Feature, state: LoopState) -> str:
     if feature.get("status") == "done":
         return "Nothing: the feature is closed."
     if status_of(feature) == "cancelled":

@@ -39,7 +39,7 @@ class Budgets(NamedTuple):
     auto_route_back: bool = True
 
 
-class State(NamedTuple):
+class LoopState(NamedTuple):
     phase: str = "plan"
     attempt_index: int = 1
     review_round: int = 0
@@ -78,20 +78,22 @@ def progress_of(phase: str, outcome: str, stated: str | None, strategy_delta: st
     return stated or by_class.get(outcome_class(outcome) or "", "none")
 
 
-def replay(budgets: Budgets, events: Iterable[object]) -> State:
-    state = State()
+def replay(budgets: Budgets, events: Iterable[object]) -> LoopState:
+    state = LoopState()
     for event in events:
         state = step(state, budgets, event if isinstance(event, dict) else {})
     return state
 
 
-def step(state: State, budgets: Budgets, event: Event) -> State:
-    if control := event.get("control"):
+def step(state: LoopState, budgets: Budgets, event: Event) -> LoopState:
+    control = event.get("control")
+    if control:
         return _controlled(state, control, event)
     if state.status != "open":
         return state
     state = _moved(_counted(state, event), budgets, event)
-    if state.status == "open" and (budget := _budget_reached(state, budgets)):
+    budget = _budget_reached(state, budgets) if state.status == "open" else None
+    if budget:
         return _stopped(state, budget, event)
     return state
 
@@ -101,7 +103,7 @@ def _text(event: Event, key: str) -> str | None:
     return (value.strip() or None) if isinstance(value, str) else None
 
 
-def _counted(state: State, event: Event) -> State:
+def _counted(state: LoopState, event: Event) -> LoopState:
     progress = event.get("progress_delta")
     signature = _text(event, "error_signature")
     repeats = 0 if progress == "meaningful" else state.repeated_failure_streak
@@ -117,7 +119,7 @@ def _counted(state: State, event: Event) -> State:
     )
 
 
-def _moved(state: State, budgets: Budgets, event: Event) -> State:
+def _moved(state: LoopState, budgets: Budgets, event: Event) -> LoopState:
     phase = event["phase"] if event.get("phase") in PHASES else "analyze"
     kind = outcome_class(state.last_outcome or "")
     if phase == "review":
@@ -135,7 +137,7 @@ def _moved(state: State, budgets: Budgets, event: Event) -> State:
     return _entered(state, phase, event)
 
 
-def _routed_back(state: State, budgets: Budgets, event: Event) -> State:
+def _routed_back(state: LoopState, budgets: Budgets, event: Event) -> LoopState:
     if state.review_pending and state.route_backs_used >= budgets.max_review_route_backs:
         return _stopped(state, "max_review_route_backs", event)
     if state.attempts_used >= budgets.max_attempts_total:
@@ -149,7 +151,7 @@ def _routed_back(state: State, budgets: Budgets, event: Event) -> State:
     return _entered(retried, "execute", event)
 
 
-def _entered(state: State, phase: str, event: Event) -> State:
+def _entered(state: LoopState, phase: str, event: Event) -> LoopState:
     actor = _ACTOR_OF.get(phase, "leader")
     if phase in ("done", "blocked"):
         return state._replace(
@@ -163,7 +165,7 @@ def _entered(state: State, phase: str, event: Event) -> State:
     return state._replace(phase=phase, next_actor=str(named) if named in ACTORS else actor)
 
 
-def _budget_reached(state: State, budgets: Budgets) -> str | None:
+def _budget_reached(state: LoopState, budgets: Budgets) -> str | None:
     if state.phase == "analyze":
         if state.attempts_used >= budgets.max_attempts_total:
             return "max_attempts_total"
@@ -176,12 +178,12 @@ def _budget_reached(state: State, budgets: Budgets) -> str | None:
     return None
 
 
-def _stopped(state: State, budget: str, event: Event) -> State:
+def _stopped(state: LoopState, budget: str, event: Event) -> LoopState:
     blocked = _entered(state, "blocked", event)
     return blocked._replace(spent_budget=budget, end_reason=BUDGET_STOPS[budget])
 
 
-def _controlled(state: State, control: object, event: Event) -> State:
+def _controlled(state: LoopState, control: object, event: Event) -> LoopState:
     if control == NEW_BUDGET:
         return state._replace(
             spent_budget=None,
@@ -198,7 +200,7 @@ def _controlled(state: State, control: object, event: Event) -> State:
     return state
 
 
-def remaining(state: State, budgets: Budgets) -> dict[str, int]:
+def remaining(state: LoopState, budgets: Budgets) -> dict[str, int]:
     return {
         "attempts": max(0, budgets.max_attempts_total - state.attempts_used),
         "review_route_backs": max(0, budgets.max_review_route_backs - state.route_backs_used),

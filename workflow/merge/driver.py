@@ -28,7 +28,8 @@ def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes, keep_both: bo
         raise ContentError("is not a file that harness merges")
     old = json_text.parse(sides[0]) if sides[0].strip() else None
     mine, other = json_text.parse(sides[1]), json_text.parse(sides[2])
-    if key := _FEATURE_KEYS.get(name):
+    key = _FEATURE_KEYS.get(name)
+    if key:
         merged = records.merge_features(old, mine, other, key, keep_both)
     elif PurePosixPath(path).parent.name == FEATURES_NAME:
         merged = records.merge_feature(old, mine, other, keep_both)

@@ -13,7 +13,7 @@ from workflow.backlog.paths import Places
 from workflow.backlog.store import AdvisedError
 from workflow.merge.records import by_identity, merge_fields
 from workflow.merge.stopped import unmerged_paths
-from workflow.migration.changes import Changes
+from workflow.migration.changes import FileChanges
 from workspace import files, git, json_text
 from workspace.errors import ContentError, FileError
 
@@ -23,7 +23,7 @@ _VERSIONS_SEARCHED = 30
 
 
 @dataclass
-class Record:
+class UnitedFeature:
     stored: Stored
     file_name: str | None = None  # where it has a feature file
     changed: bool = False  # against that file
@@ -32,7 +32,7 @@ class Record:
 
 @dataclass
 class United:
-    records: list[Record]  # open and closed ones each in their order
+    records: list[UnitedFeature]  # open and closed ones each in their order
     other_keys: dict[str, dict[str, Any]] = field(default_factory=dict)  # by the list's key
 
     @property
@@ -48,16 +48,18 @@ def unite(places: Places) -> United:
         raise AdvisedError(flaw.error or FileError(flaw.path, lack))
     for leftover, archived in lists.half_closed:
         take_edits(leftover, archived)
-    listed = [Record(Stored(feature, closed=True)) for feature in lists.closed]
-    listed += [Record(Stored(feature, closed=False)) for feature in lists.open]
+    listed = [UnitedFeature(Stored(feature, closed=True)) for feature in lists.closed]
+    listed += [UnitedFeature(Stored(feature, closed=False)) for feature in lists.open]
     by_age = sorted(own_files.stored().items(), key=lambda item: item[1].age)
-    filed = [Record(stored, name) for name, stored in by_age]
+    filed = [UnitedFeature(stored, name) for name, stored in by_age]
     ours, theirs = (filed, listed) if places.format == "files" else (listed, filed)
     base = _base(places, theirs) if ours and theirs else []
     return United(_merged(base, ours, theirs), _other_keys(places, lists))
 
 
-def _merged(base: list[Any], ours: list[Record], theirs: list[Record]) -> list[Record]:
+def _merged(
+    base: list[Any], ours: list[UnitedFeature], theirs: list[UnitedFeature]
+) -> list[UnitedFeature]:
     sides = [[record.stored.feature for record in side] for side in (ours, theirs)]
     old, our_keys, their_keys = by_identity([base, *sides])
     merged = dict(zip(our_keys, ours, strict=True))
@@ -76,7 +78,7 @@ def _merged(base: list[Any], ours: list[Record], theirs: list[Record]) -> list[R
     return list(merged.values())
 
 
-def _merge_into(mine: Record, old: dict[str, Any], other: Record) -> None:
+def _merge_into(mine: UnitedFeature, old: dict[str, Any], other: UnitedFeature) -> None:
     ours, theirs = mine.stored, other.stored
     merged = merge_fields(old, fields_of(ours.feature), fields_of(theirs.feature), keep_both=True)
     closed = ours.closed if ours.closed == theirs.closed else merged.get("status") == "done"
@@ -87,7 +89,7 @@ def _merge_into(mine: Record, old: dict[str, Any], other: Record) -> None:
         mine.file_name, mine.changed = other.file_name, True
 
 
-def _base(places: Places, theirs: list[Record]) -> list[Any]:
+def _base(places: Places, theirs: list[UnitedFeature]) -> list[Any]:
     """The features as the other side last had them from us; empty where git cannot tell."""
     root = places.repo.root
     if git.find_checkout(root) is None:
@@ -95,7 +97,7 @@ def _base(places: Places, theirs: list[Record]) -> list[Any]:
     unmerged = {root / path for path in unmerged_paths(root)}
     if places.format == "list":
         stopped = (path for path in sorted(unmerged) if path.parent == places.features)
-        return [found for path in stopped if is_feature(found := _read_at(places, ":1", path))]
+        return list(filter(is_feature, (_read_at(places, ":1", path) for path in stopped)))
     if unmerged & {places.backlog, places.history}:
         return _lists_at(places, ":1")
     # The merge has been committed. Its base is the past version that theirs differs least from.
@@ -144,7 +146,7 @@ def _other_keys(places: Places, lists: ListFormat) -> dict[str, dict[str, Any]]:
     return found
 
 
-def as_files(places: Places, united: United, changes: Changes) -> None:
+def as_files(places: Places, united: United, changes: FileChanges) -> None:
     moving = places.format == "list"
     if moving:
         for closed in (True, False):
@@ -162,7 +164,8 @@ def as_files(places: Places, united: United, changes: Changes) -> None:
         taken.add(name)
         ids.add(feature["id"])
         changes.put(places.features / name, record.stored.to_bytes(), reason)
-    if others := {key: keys for key, keys in united.other_keys.items() if len(keys) > 1}:
+    others = {key: keys for key, keys in united.other_keys.items() if len(keys) > 1}
+    if others:
         reason = "what the lists held beside their features"
         changes.put(places.features / _OTHER_KEYS_NAME, json_text.pretty(others), reason)
     for path in (places.backlog, places.history):
@@ -177,7 +180,7 @@ def _keep_order(listed: list[Stored]) -> None:
             stored.position = position
 
 
-def as_lists(places: Places, united: United, changes: Changes) -> None:
+def as_lists(places: Places, united: United, changes: FileChanges) -> None:
     for path, key, closed in (
         (places.history, HISTORY_KEY, True),
         (places.backlog, BACKLOG_KEY, False),

@@ -8,7 +8,7 @@ from workflow.backlog.branches import read_branches
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.backlog.strays import history_entries
-from workflow.migration.changes import Changes
+from workflow.migration.changes import FileChanges
 from workflow.migration.features import United
 from workflow.progress import own_notes
 from workflow.progress.draft import read_draft
@@ -35,7 +35,7 @@ def _started_here(places: Places, united: United) -> Feature | None:
     return next((feature for feature in started if feature.get("branch") in (here, None)), None)
 
 
-def _join(changes: Changes, path: Path, content: str, reason: str) -> None:
+def _join(changes: FileChanges, path: Path, content: str, reason: str) -> None:
     present = changes.read_text(path)
     if present != content:
         joined = joined_notes(present, Notes(content))
@@ -43,7 +43,7 @@ def _join(changes: Changes, path: Path, content: str, reason: str) -> None:
         changes.put(path, str(joined), reason)
 
 
-def as_files(places: Places, united: United, changes: Changes) -> None:
+def as_files(places: Places, united: United, changes: FileChanges) -> None:
     _split_past(places, changes)
     current = read_markdown(places.current_notes, CURRENT_NOTES)
     moving = places.format == "list"
@@ -58,7 +58,7 @@ def as_files(places: Places, united: United, changes: Changes) -> None:
         changes.remove(path, "each feature and each entry has a file of its own")
 
 
-def _split_past(places: Places, changes: Changes) -> None:
+def _split_past(places: Places, changes: FileChanges) -> None:
     past = read_markdown(places.past_notes, PAST_NOTES)
     if past == PAST_NOTES:
         return
@@ -74,7 +74,7 @@ def _split_past(places: Places, changes: Changes) -> None:
             changes.put(path, entry, "fold in an entry of history.md")
 
 
-def as_lists(places: Places, united: United, changes: Changes) -> None:
+def as_lists(places: Places, united: United, changes: FileChanges) -> None:
     current = read_markdown(places.current_notes, "")
     draft = (
         read_draft(places) if places.format == "files" else read_markdown(places.draft_notes, "")
@@ -95,7 +95,7 @@ def as_lists(places: Places, united: United, changes: Changes) -> None:
     _join_past(places, united, changes, skipped=_entry_path(places, _UNASSIGNED, draft))
 
 
-def _join_past(places: Places, united: United, changes: Changes, skipped: Path) -> None:
+def _join_past(places: Places, united: United, changes: FileChanges, skipped: Path) -> None:
     past, entries = read_markdown(places.past_notes, ""), []
     for path in history_entries(places):
         content = read_markdown(path, "")
@@ -119,6 +119,6 @@ def _join_past(places: Places, united: United, changes: Changes, skipped: Path) 
     _put_text(changes, places.past_notes, whole)
 
 
-def _put_text(changes: Changes, path: Path, content: str) -> None:
+def _put_text(changes: FileChanges, path: Path, content: str) -> None:
     if content != changes.read_text(path):
         changes.put(path, content, "takes in the notes" if files.exists(path) else "")

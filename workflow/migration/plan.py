@@ -2,7 +2,7 @@
 
 from workflow.backlog.paths import Places
 from workflow.backlog.strays import strays
-from workflow.migration.changes import Change, Changes
+from workflow.migration.changes import FileChange, FileChanges
 from workflow.progress.seeds import FEATURES_README
 from workspace import files
 from workspace.config.model import StateFormat
@@ -19,12 +19,12 @@ def is_pending(places: Places, target: StateFormat) -> bool:
     return places.format != target or files.exists(places.migration_flag) or bool(strays(places))
 
 
-def plan_migration(repo: Repo, target: StateFormat) -> list[Change]:
+def plan_migration(repo: Repo, target: StateFormat) -> list[FileChange]:
     """In the order of writing. Planned again after any part of it, it gives the rest.
 
     Raises `FileError` where a file that it needs does not parse.
     """
-    places, changes = Places(repo), Changes()
+    places, changes = Places(repo), FileChanges()
     if not is_pending(places, target):
         return []
     if repo.workflow_layout == "root-legacy":

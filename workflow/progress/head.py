@@ -8,7 +8,7 @@ from workflow.backlog.paths import SPEC_FILES
 from workflow.backlog.store import Backlog, read_backlog
 from workflow.gates.spec import Spec, spec_of
 from workflow.loop.advice import WAY_OUT, next_action
-from workflow.loop.reducer import State
+from workflow.loop.reducer import LoopState
 from workflow.loop.store import Loop, Loops
 from workflow.progress.notes import in_style_of, write_markdown
 from workspace import files, text
@@ -45,7 +45,7 @@ def is_current(backlog: Backlog, feature: Feature, loop: Loop | None) -> bool:
 
 
 def render_head(backlog: Backlog, feature: Feature, loop: Loop | None) -> str:
-    state = loop.state if loop else State()
+    state = loop.state if loop else LoopState()
     spec, testing = _readable_spec(backlog, feature), _readable_testing(backlog.repo)
     fields = {
         "feature": label(feature),

@@ -9,9 +9,9 @@ from pathlib import Path
 from workflow.backlog import names
 from workflow.backlog.paths import Places
 from workflow.backlog.store import AdvisedError
-from workflow.markdown import fenced_lines
 from workspace import files, text
 from workspace.errors import MergeConflictError
+from workspace.markdown import fenced_lines
 from workspace.patterns import deferred
 
 PLAN, LOG, NEXT_STEP = "Plan", "Log", "Next step"
