@@ -17,7 +17,7 @@ from desired_state.clients.registry import HOSTS
 from reconciler import saved_plans
 from reconciler.diff import plan_json
 from reconciler.health.report import examine
-from reconciler.reconcile import Run, converge, prepare
+from reconciler.reconcile import PreparedRun, converge, prepare
 from reconciler.request import Request
 from workspace import files
 from workspace.conditions import Condition
@@ -99,14 +99,14 @@ def _apply_command(repo: Repo, saved: Path) -> str:
     return shlex.join(words)
 
 
-def _show_run(run: Run, applied: bool, backups: Sequence[str] = ()) -> None:
+def _show_run(run: PreparedRun, applied: bool, backups: Sequence[str] = ()) -> None:
     show_plan(run.plan, applied, backups)
     at_home = any(a.action == "blocked" and ".global." in a.code for a in run.plan.actions)
     if at_home and not run.request.salvage:
         output.say("Or add --force-managed-global, which saves an invalid file and mends it.")
 
 
-def report(run: Run, backups: list[str], as_json: bool) -> Result:
+def report(run: PreparedRun, backups: list[str], as_json: bool) -> Result:
     """After `setup` and `repair`, what is still wrong with the repo decides the exit code."""
     plan, request = run.plan, run.request
     judged = request.in_repo and request.repair_workflow and request.only_clients is None
@@ -128,7 +128,7 @@ def report(run: Run, backups: list[str], as_json: bool) -> Result:
     return Result(not (plan.is_blocked or errors), remark, lambda: plan_json(plan) | extra)
 
 
-def _show_findings(run: Run, conditions: list[Condition]) -> None:
+def _show_findings(run: PreparedRun, conditions: list[Condition]) -> None:
     """What an import says of its moves cannot be asked for again, so that list is kept."""
     is_kept = run.request.importing and bool(run.plan.writes) and not run.plan.is_blocked
     shown = folded(conditions, f"see {_IMPORT_LOG}" if is_kept else "--json lists them")

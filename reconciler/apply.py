@@ -30,7 +30,7 @@ def apply(site: Site, plan: Plan) -> list[str]:
         for write in plan.writes:
             _expect(site, write, write.before)
         moment = clock.timestamp().replace(":", "-").replace(".", "-")
-        backups = [path for write in plan.writes if (path := _back_up(site, write, moment))]
+        backups = list(filter(None, (_back_up(site, write, moment) for write in plan.writes)))
         for write in plan.writes:
             if write not in folders:
                 # Clients do not take our lock, and an earlier write may have been slow.

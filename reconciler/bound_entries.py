@@ -14,9 +14,10 @@ def read_entry(place: Path, host: Host, name: str = ENTRY_NAME) -> Fields | None
     """Raises `ContentError` where the file is invalid."""
     kind = KINDS[host.dialect.kind]
     content = kind.medium.load(place)
-    if content and host.other_parent and (moved := kind.read(content, (*host.other_parent, name))):
-        return moved
-    return kind.read(content, (host.parent, name)) if content else None
+    if content is None:
+        return None
+    moved = kind.read(content, (*host.other_parent, name)) if host.other_parent else None
+    return moved or kind.read(content, (host.parent, name))
 
 
 def command_line(entry: Fields) -> list[str]:

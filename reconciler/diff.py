@@ -11,7 +11,7 @@ from typing import Any
 
 from reconciler.plan import ACTION_NAMES, Action, Plan
 from resources.kinds.file import CONTENT
-from resources.kinds.protocol import Form
+from resources.kinds.protocol import DiffForm
 from resources.kinds.registry import KINDS
 from resources.model import Fields
 
@@ -42,12 +42,12 @@ def plan_json(plan: Plan) -> dict[str, Any]:
 
 def diff(action: Action) -> str:
     before, after = action.before or {}, action.after or {}
-    form = KINDS[action.kind].form if before or after else Form.OPAQUE
-    if form is Form.OPAQUE:
+    form = KINDS[action.kind].form if before or after else DiffForm.OPAQUE
+    if form is DiffForm.OPAQUE:
         return ""
-    if form is Form.TEXT:
+    if form is DiffForm.TEXT:
         return _text_diff(action.path, before.get(CONTENT, ""), after.get(CONTENT, ""))
-    if form is Form.ITEMS:
+    if form is DiffForm.ITEMS:
         lines = [f"-{_shown(item)}" for item in before.values()]
         lines += [f"+{_shown(item)}" for item in after.values()]
     else:

@@ -27,7 +27,8 @@ def with_entries_checked(plan: Plan, seen: Observation) -> Plan:
     refusals = {}
     for resource in seen.graph.resources:
         path, kind, key = resource.address
-        if resource.schema and (path, key) in changed and (content := written.get(path)):
+        content = written.get(path)
+        if resource.schema and (path, key) in changed and content:
             problem = _schema_problem(KINDS[kind].read(content, key) or {}, resource.schema)
             name, reason = ".".join(key), obstacles.get(path)
             if _is_someone_elses(resource, seen):
@@ -97,7 +98,8 @@ def form_warnings(seen: Observation, bound: Mapping[Host, str]) -> Iterator[Cond
             continue  # The plan reports it.
         if content.data.startswith(codecs.BOM_UTF8):
             forms |= {"a BOM"}
-        if found := [form for form in host.rejects if form in forms]:
+        found = [form for form in host.rejects if form in forms]
+        if found:
             message = f"{path} has {' and '.join(found)}, so {host.title} will not read it"
             code = f"bindings.{host.key}.form"
             yield Condition(code, "warn", message, fix_hint="Save it as plain JSON.", path=path)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from desired_state.clients.loading import Read
 from desired_state.clients.repo_files import setting_in
-from resources.editors.jsonc.style import TAB_WIDTH, USUAL_WIDTH, Style
+from resources.editors.jsonc.style import TAB_WIDTH, USUAL_WIDTH, JsonStyle
 from workspace import json_text
 
 _OXFMT_WIDTH = 100
@@ -18,7 +18,7 @@ class JsonLayout(NamedTuple):
 
     def whole(self, text: str) -> str:
         """A file that is all ours, laid out anew."""
-        return self.refitted(Style("\n", self.indent).value(json_text.parse(text), "") + "\n")
+        return self.refitted(JsonStyle("\n", self.indent).value(json_text.parse(text), "") + "\n")
 
     def refitted(self, text: str, before: str = "") -> str:
         """Close up the lists that an edit has opened and that a wider line has room for."""

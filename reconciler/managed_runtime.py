@@ -90,7 +90,8 @@ def read_runtime_status() -> RuntimeStatus:
             "stale", f"it is {facts['version']}, and this is {VERSION}", shim, facts
         )
     needed = (shim, copy / "repo_harness/__init__.py", Path(facts["python"]))
-    if lost := [path for path in needed if not files.exists(path)]:
+    lost = [path for path in needed if not files.exists(path)]
+    if lost:
         return RuntimeStatus("stale", f"{lost[0]} is gone", shim, facts)
     if copy.name not in (shim_text or ""):
         return RuntimeStatus("stale", f"{shim} starts something else", shim, facts)

@@ -52,11 +52,12 @@ def observe(
     site: Site, graph: Graph, last: LastApplied, unmanaged: Callable[[str], bool] | None = None
 ) -> Observation:
     """Follow links, so that two names for one file make one resource, and load each file once."""
-    reader = _Reader(site, {r.address.path for r in graph.resources}, unmanaged)
+    reader = _FileLoader(site, {r.address.path for r in graph.resources}, unmanaged)
+    wanted = ((r, reader.add(r.address)) for r in one_for_each_address(graph.resources))
     resources = _one_for_each_file(
         resource._replace(address=address, needs=tuple(map(reader.resolve, resource.needs)))
-        for resource in one_for_each_address(graph.resources)
-        if (address := reader.add(resource.address))
+        for resource, address in wanted
+        if address
     )
     # Removing a whole file through a link would remove something that a person put there.
     places = ((r, reader.add(r.address, follow_links=bool(r.address.key))) for r in graph.retired)
@@ -83,7 +84,7 @@ def _one_for_each_file(resources: Iterable[Resource]) -> list[Resource]:
     return list(by_address.values())
 
 
-class _Reader:
+class _FileLoader:
     def __init__(
         self, site: Site, wanted_paths: Collection[str], unmanaged: Callable[[str], bool] | None
     ) -> None:
@@ -108,7 +109,8 @@ class _Reader:
         path = self._load(address.path, address.kind)
         if path and KINDS[address.kind].follows_link_text and path not in self._refused:
             path = self._load(as_spelled(self.site.root, path), address.kind)
-        if path and KINDS[address.kind].follows_link_text and (target := self._link_text(path)):
+        target = self._link_text(path) if path and KINDS[address.kind].follows_link_text else None
+        if target:
             path = self._load(target, address.kind)
         if path is None:
             return None
@@ -121,7 +123,10 @@ class _Reader:
         return address._replace(path=path)
 
     def _load(self, name: str, kind: str) -> str | None:
-        if self.unmanaged(name) or self.unmanaged(path := self.resolve(name)):
+        if self.unmanaged(name):
+            return None
+        path = self.resolve(name)
+        if self.unmanaged(path):
             return None
         if path in self._refused:
             self.actual[path] = self._refused[path]

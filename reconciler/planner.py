@@ -33,13 +33,13 @@ class Observation(NamedTuple):
     inventory_conflicted: bool = False
 
 
-class Options(NamedTuple):
+class PlannerOptions(NamedTuple):
     reset: Callable[[str], bool] = lambda path: False
     salvage: bool = False  # mend an invalid file instead of stopping at it
     forget_overrides: bool = False  # what is preserved leaves the inventory
 
 
-def make_plan(seen: Observation, options: Options) -> Plan:
+def make_plan(seen: Observation, options: PlannerOptions) -> Plan:
     actions: list[Action] = []
     writes: list[Write] = []
     # A newer harness may have recorded kinds that this one does not know.
@@ -88,7 +88,7 @@ def _by_path(items: Iterable[Located]) -> defaultdict[str, list[Located]]:
     return grouped
 
 
-def _jobs(seen: Observation, options: Options) -> Iterator[FileJob]:
+def _jobs(seen: Observation, options: PlannerOptions) -> Iterator[FileJob]:
     wanted, retired = _by_path(seen.graph.resources), _by_path(seen.graph.retired)
     records = _by_path(record for record in seen.inventory.resources if record.kind in KINDS)
     meanings, style = seen.inventory.meanings, house_style(seen.graph, seen.actual)

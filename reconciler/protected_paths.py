@@ -33,7 +33,8 @@ def writable(repo: Repo, name: str) -> Path:
     path = inside(repo, name)
     if os.path.islink(repo.root / name):
         raise FileError(name, f"is a link; write to {repo.display(path)} instead")
-    if reason := why_protected(protection_of(repo), spellings(repo, name, path), path):
+    reason = why_protected(protection_of(repo), spellings(repo, name, path), path)
+    if reason:
         raise FileError(name, f"is protected: it {reason}")
     return path
 

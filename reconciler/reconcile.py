@@ -6,7 +6,7 @@ from reconciler.apply import StalePlanError, apply
 from reconciler.draft import Draft
 from reconciler.entry_checks import with_entries_checked
 from reconciler.importing.restoring import Restoration
-from reconciler.importing.saved import Move
+from reconciler.importing.saved import SavedMove
 from reconciler.importing.saving import with_originals_saved
 from reconciler.modes import state
 from reconciler.modes.importing import draft_import
@@ -25,7 +25,7 @@ from workspace.repo import Repo
 _ATTEMPTS = 3
 
 
-class Run(NamedTuple):
+class PreparedRun(NamedTuple):
     request: Request
     repo: Repo
     parts: list[tuple[Site, Plan]]
@@ -42,16 +42,16 @@ class Run(NamedTuple):
         )
 
 
-def prepare(repo: Repo, request: Request, draft: Draft | None = None) -> Run:
+def prepare(repo: Repo, request: Request, draft: Draft | None = None) -> PreparedRun:
     """Plan everything before anything is written, so that one blocked file stops it all."""
-    moves: list[Move] = []
+    moves: list[SavedMove] = []
     restoration = Restoration(repo) if request.remove and request.in_repo else None
     draft = restoration.draft() if restoration else draft
     if request.importing:
         _refuse_home(repo)
         draft, moves = draft_import(repo)
         if draft.config is None:
-            return Run(request, repo, [(RepoSite(repo), Plan(warnings=draft.warnings))], [])
+            return PreparedRun(request, repo, [(RepoSite(repo), Plan(warnings=draft.warnings))], [])
     on_disk, repo = repo, draft.configured(repo) if draft else repo
     parts: list[tuple[Site, Plan]] = []
     if request.runtime or request.hosts:
@@ -78,7 +78,7 @@ def prepare(repo: Repo, request: Request, draft: Draft | None = None) -> Run:
         Action("update" if (repo.root / path).exists() else "create", path, "workflow", reason)
         for path, reason in pending
     ]
-    return Run(request, on_disk, parts, actions)
+    return PreparedRun(request, on_disk, parts, actions)
 
 
 def _refuse_home(repo: Repo) -> None:
@@ -90,7 +90,7 @@ def _refuse_home(repo: Repo) -> None:
         )
 
 
-def execute(run: Run) -> list[str]:
+def execute(run: PreparedRun) -> list[str]:
     """Returns the backups that were made."""
     backups = [backup for site, plan in run.parts for backup in apply(site, plan)]
     if run.workflow_actions:
@@ -100,7 +100,7 @@ def execute(run: Run) -> list[str]:
     return backups
 
 
-def converge(repo: Repo, request: Request) -> tuple[Run, list[str]]:
+def converge(repo: Repo, request: Request) -> tuple[PreparedRun, list[str]]:
     """Plan and apply, planning anew where another writer came between. Blocked: no writes."""
     attempts_left = _ATTEMPTS
     while True:

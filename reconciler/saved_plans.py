@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from reconciler.apply import StalePlanError
 from reconciler.diff import FORMAT_VERSION, plan_json
-from reconciler.reconcile import Run, prepare
+from reconciler.reconcile import PreparedRun, prepare
 from reconciler.request import Request
 from resources.model import Content
 from workspace import files, json_text
@@ -34,7 +34,7 @@ def _digest(content: Content | None) -> str | None:
     return hashlib.sha256(content.data).hexdigest() if content else None
 
 
-def _digests(run: Run) -> dict[str, tuple[str | None, str | None]]:
+def _digests(run: PreparedRun) -> dict[str, tuple[str | None, str | None]]:
     digests = {
         write.path: (_digest(write.before), _digest(write.after)) for write in run.plan.writes
     }
@@ -44,14 +44,14 @@ def _digests(run: Run) -> dict[str, tuple[str | None, str | None]]:
     return digests
 
 
-def save(run: Run, path: Path) -> None:
+def save(run: PreparedRun, path: Path) -> None:
     saved = {"harness_version": VERSION, "request": dataclasses.asdict(run.request)}
     files.write_atomic(
         path, json_text.pretty(plan_json(run.plan) | saved | {"files": _digests(run)})
     )
 
 
-def load(path: Path, repo: Repo) -> Run:
+def load(path: Path, repo: Repo) -> PreparedRun:
     """The saved plan, ready to execute. Raises where it would no longer do the same."""
     document = json_text.read_json(path)
     if document is None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reconciler.reconcile import Run, converge, prepare
+from reconciler.reconcile import PreparedRun, converge, prepare
 from reconciler.request import Request
 from workspace import files, git
 from workspace.errors import HarnessError
@@ -19,7 +19,7 @@ class _Outlook(NamedTuple):
     obstacle: str | None = None
 
 
-def keep_converging(repo: Repo, request: Request) -> Iterator[tuple[Run, list[str]] | str]:
+def keep_converging(repo: Repo, request: Request) -> Iterator[tuple[PreparedRun, list[str]] | str]:
     """Yields each run, with its backups, and each new obstacle. Never ends.
 
     A plan knows its few dozen inputs, so polling them is cheap and cannot miss a change.

@@ -7,7 +7,7 @@ import contextlib
 import re
 
 from resources.editors import jsonc, toml
-from resources.kinds.entry import Entry, WrongShapeError
+from resources.kinds.entry import EntryKind, WrongShapeError
 from resources.kinds.protocol import edit_text
 from resources.kinds.registry import KINDS
 from resources.model import Content
@@ -21,7 +21,7 @@ _TABLE_HEADER = re.compile(r"\s*\[")
 
 def salvage(content: Content, kind: str, error: ContentError) -> Content:
     owner = KINDS[kind]
-    editor = owner.editor if isinstance(owner, Entry) else jsonc
+    editor = owner.editor if isinstance(owner, EntryKind) else jsonc
     if isinstance(error, WrongShapeError):
         key = error.key
         return edit_text(content, lambda text: editor.remove(text, key[:-1], key[-1:], {}))

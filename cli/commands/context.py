@@ -9,16 +9,22 @@ import typer
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from desired_state.clients.registry import CLIENTS, HOSTS
-from reconciler.content.context import INSTRUCTIONS, ClientContext, Entry, State, read_contexts
+from reconciler.content.context import (
+    INSTRUCTIONS,
+    ClientContext,
+    ContextEntry,
+    LoadState,
+    read_contexts,
+)
 from workspace.repo import find_repo
 
-_STYLES: dict[State, output.Style] = {
-    State.LOADED: "green",
-    State.LISTED: "cyan",
-    State.ON_DEMAND: "dim",
-    State.TWICE: "yellow",
-    State.CUT: "red",
-    State.HIDDEN: "yellow",
+_STYLES: dict[LoadState, output.Style] = {
+    LoadState.LOADED: "green",
+    LoadState.LISTED: "cyan",
+    LoadState.ON_DEMAND: "dim",
+    LoadState.TWICE: "yellow",
+    LoadState.CUT: "red",
+    LoadState.HIDDEN: "yellow",
 }
 _FOLD_FROM = 4
 # A program's name, as `harness mcp --client` takes it, stands for its client.
@@ -51,7 +57,7 @@ def context(
 
 def _show(loaded: ClientContext, every_file: bool) -> None:
     output.say((loaded.client, "bold"), f": about {loaded.tokens:,} tokens at the start")
-    entries = sorted(loaded.entries, key=lambda entry: list(State).index(entry.state))
+    entries = sorted(loaded.entries, key=lambda entry: list(LoadState).index(entry.state))
     for group in ([entry] for entry in entries) if every_file else _grouped(entries):
         first, tokens = group[0], sum(entry.tokens for entry in group)
         what, note = first.path, f"  {first.note}" if first.note else ""
@@ -62,12 +68,12 @@ def _show(loaded: ClientContext, every_file: bool) -> None:
     output.say()
 
 
-def _folder(entry: Entry) -> str:
+def _folder(entry: ContextEntry) -> str:
     return "/".join(entry.path.split("/")[:-1][:2])
 
 
-def _grouped(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
-    groups: dict[tuple[State, str], list[Entry]] = defaultdict(list)
+def _grouped(entries: Sequence[ContextEntry]) -> Iterator[list[ContextEntry]]:
+    groups: dict[tuple[LoadState, str], list[ContextEntry]] = defaultdict(list)
     for entry in entries:
         is_main_file = entry.kind == INSTRUCTIONS and entry.path.count("/") < 2
         groups[entry.state, entry.path if is_main_file else _folder(entry)].append(entry)

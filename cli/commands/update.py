@@ -14,7 +14,7 @@ from cli.render.health import show_conditions
 from cli.render.plan import show_plan, tally
 from reconciler.diff import plan_json
 from reconciler.presets.consent import Question
-from reconciler.presets.update import Update, draft_update
+from reconciler.presets.update import PresetUpdate, draft_update
 from reconciler.reconcile import execute, prepare
 from reconciler.request import Request
 from workspace.repo import Repo
@@ -65,7 +65,7 @@ def _is_accepted() -> bool:
     return sys.stdin.isatty() and typer.confirm("Accept these?", err=True)
 
 
-def _show_pins(found: Update) -> None:
+def _show_pins(found: PresetUpdate) -> None:
     if not found.pinned:
         output.say("The config extends no preset.")
     for _, preset, before, commit in found.pinned:
@@ -85,7 +85,7 @@ def _show_questions(questions: Sequence[Question]) -> None:
         output.say()
 
 
-def _json(found: Update, applied: bool) -> dict[str, Any]:
+def _json(found: PresetUpdate, applied: bool) -> dict[str, Any]:
     presets = [
         {"git": preset.git, "ref": preset.ref, "folder": folder, "before": before, "commit": commit}
         for folder, preset, before, commit in found.pinned

@@ -9,7 +9,7 @@ from desired_state.content.forms import RuleFiles, RulesImported, RulesInSetting
 from desired_state.content.limits import LOCK, limits_by_client
 from desired_state.content.links import AT_ROOT, Exists, relinked
 from desired_state.content.model import SOURCE_FOLDER, Item, ItemKind, finding
-from desired_state.content.placement import Place, Selected, onlookers, places
+from desired_state.content.placement import CopyPlace, Selected, onlookers, places
 from desired_state.graph import Graph, block, copy, file
 from resources.kinds.file import CONTENT, as_text
 from resources.model import Address, Claim, Policy, Resource
@@ -89,7 +89,7 @@ def replaced_paths(items: Sequence[Item], selected: Selected) -> set[str]:
 
 
 def _copies(
-    item: Item, place: Place, selected: Selected, exists: Exists, losses: list[_Loss]
+    item: Item, place: CopyPlace, selected: Selected, exists: Exists, losses: list[_Loss]
 ) -> Iterator[Resource]:
     code, clients = f"content.{item.kind}s", (place.owner, *place.guests)
     form = selected[place.owner].files(item.kind)
@@ -193,7 +193,7 @@ def _as_warnings(item: Item, losses: Sequence[_Loss]) -> Iterator[Condition]:
         yield finding("not_carried", item.path, f"in {', '.join(names)}, {what}", hint)
 
 
-def _losses(item: Item, found: Sequence[Place], selected: Selected) -> Iterator[_Loss]:
+def _losses(item: Item, found: Sequence[CopyPlace], selected: Selected) -> Iterator[_Loss]:
     """What follows from where the item is placed, and not from how one file is written."""
     wanted = [client for client in selected if item.is_for(client)]
     for client, path in onlookers(item, [item.path, *(place.path for place in found)], selected):

@@ -9,13 +9,13 @@ from desired_state.content.model import Item, ItemKind
 Selected = Mapping[str, ContentForms]  # by the name of each client that the repo binds
 
 
-class Place(NamedTuple):
+class CopyPlace(NamedTuple):
     path: str
     owner: str  # the client in whose form the file is
     guests: tuple[str, ...]  # other clients that get the item from it
 
 
-def places(item: Item, selected: Selected) -> list[Place]:
+def places(item: Item, selected: Selected) -> list[CopyPlace]:
     """Clients that have no folder of rules get no place for a rule."""
     forms = {name: each.files(item.kind) for name, each in selected.items() if item.is_for(name)}
     own = {name: _own_pattern(item, form) for name, form in forms.items() if form}
@@ -33,7 +33,7 @@ def places(item: Item, selected: Selected) -> list[Place]:
         form = forms[owner]
         assert form, "an owner has a form"
         guests = tuple(name for name in names if name != owner)
-        found.append(Place(path.format(form.name_of(item.name)), owner, guests))
+        found.append(CopyPlace(path.format(form.name_of(item.name)), owner, guests))
     return found
 
 

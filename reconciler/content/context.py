@@ -33,7 +33,7 @@ _SOURCE_PATTERNS = {
 }
 
 
-class State(StrEnum):
+class LoadState(StrEnum):
     LOADED = "loaded"  # its whole text is sent
     TWICE = "twice"  # the same, but the text has been sent already
     CUT = "cut"  # only its start is sent
@@ -42,10 +42,10 @@ class State(StrEnum):
     HIDDEN = "hidden"  # it is in the repo, and this client does not get it
 
 
-class Entry(NamedTuple):
+class ContextEntry(NamedTuple):
     kind: str  # `instructions`, or an `ItemKind`
     path: str
-    state: State
+    state: LoadState
     text: str = ""  # what is sent at the start
     name: str = ""
     note: str = ""
@@ -55,7 +55,7 @@ class Entry(NamedTuple):
         return estimate_tokens(len(self.text.encode()))
 
     def as_json(self) -> dict[str, Any]:
-        stated = {key: value for key in ("name", "note") if (value := getattr(self, key))}
+        stated = {key: getattr(self, key) for key in ("name", "note") if getattr(self, key)}
         return {
             "kind": self.kind,
             "path": self.path,
@@ -66,7 +66,7 @@ class Entry(NamedTuple):
 
 class ClientContext(NamedTuple):
     client: str
-    entries: list[Entry]
+    entries: list[ContextEntry]
 
     @property
     def tokens(self) -> int:
@@ -95,11 +95,11 @@ class _File(NamedTuple):
 
 
 def read_contexts(repo: Repo, clients: Sequence[Client]) -> list[ClientContext]:
-    disk = _Disk(repo.root)
+    disk = _ItemFiles(repo.root)
     return [ClientContext(client.name, _entries(disk, client)) for client in clients]
 
 
-class _Disk:
+class _ItemFiles:
     """Reads each folder once, for all clients."""
 
     def __init__(self, root: Path) -> None:
@@ -122,7 +122,8 @@ class _Disk:
         kind = ItemKind.SKILL if after == f"/{SKILL_FILE}" else kind
         for path in self.matching(f"{before}{'*' if kind is ItemKind.SKILL else '**/*'}{after}"):
             name = path.removeprefix(before).removesuffix(after).replace("/", "-")
-            if (text := self.text(path)) is None:
+            text = self.text(path)
+            if text is None:
                 continue
             try:
                 if path.endswith(".toml"):
@@ -134,7 +135,7 @@ class _Disk:
                 yield _File(kind, name, path, text, {}, text.strip(), error.cause)
 
 
-def _entries(disk: _Disk, client: Client) -> list[Entry]:
+def _entries(disk: _ItemFiles, client: Client) -> list[ContextEntry]:
     entries = list(_instructions(disk, client))
     entries += _rules_in_config(disk, client, {entry.path for entry in entries})
     taken: dict[tuple[ItemKind, str], _File] = {}
@@ -150,34 +151,43 @@ def _entries(disk: _Disk, client: Client) -> list[Entry]:
     return [*entries, *_hidden(disk, entries, taken)]
 
 
-def _instructions(disk: _Disk, client: Client) -> Iterator[Entry]:
+def _instructions(disk: _ItemFiles, client: Client) -> Iterator[ContextEntry]:
     for loaded in client.loaded_instructions(disk.text):
-        state, note = State.LOADED, f"through {loaded.via}" if loaded.via else ""
+        state, note = LoadState.LOADED, f"through {loaded.via}" if loaded.via else ""
         if loaded.cut:
-            state, note = State.CUT, f"only its first {len(loaded.text.encode()):,} bytes are sent"
-        yield Entry(INSTRUCTIONS, loaded.path, state, loaded.text, note=note)
+            state, note = (
+                LoadState.CUT,
+                f"only its first {len(loaded.text.encode()):,} bytes are sent",
+            )
+        yield ContextEntry(INSTRUCTIONS, loaded.path, state, loaded.text, note=note)
 
 
-def _rules_in_config(disk: _Disk, client: Client, loaded: set[str]) -> Iterator[Entry]:
+def _rules_in_config(disk: _ItemFiles, client: Client, loaded: set[str]) -> Iterator[ContextEntry]:
     form = client.content.rules
     for config in client.hosts[0].repo_files:
         if isinstance(form, RulesInSetting):
-            if text := _setting(disk, config, "toml_text", form.key).get(CONTENT):
-                yield Entry(ItemKind.RULE, config, State.LOADED, text, note=".".join(form.key))
+            text = _setting(disk, config, "toml_text", form.key).get(CONTENT)
+            if text:
+                yield ContextEntry(
+                    ItemKind.RULE, config, LoadState.LOADED, text, note=".".join(form.key)
+                )
         elif isinstance(form, RulesListed):
             for glob in _setting(disk, config, "json_items", form.key):
                 if "://" in glob or glob.startswith(("/", "~")):
-                    yield Entry(ItemKind.RULE, glob, State.LOADED, note="outside; not counted")
+                    yield ContextEntry(
+                        ItemKind.RULE, glob, LoadState.LOADED, note="outside; not counted"
+                    )
                     continue
                 for path in disk.matching(glob):
-                    if path not in loaded and (text := disk.text(path)):
+                    text = None if path in loaded else disk.text(path)
+                    if text:
                         loaded.add(path)
-                        yield Entry(
-                            ItemKind.RULE, path, State.LOADED, text, note=f"named in {config}"
+                        yield ContextEntry(
+                            ItemKind.RULE, path, LoadState.LOADED, text, note=f"named in {config}"
                         )
 
 
-def _setting(disk: _Disk, path: str, kind: str, key: Key) -> dict[str, Any]:
+def _setting(disk: _ItemFiles, path: str, kind: str, key: Key) -> dict[str, Any]:
     text = disk.text(path)
     try:
         return dict((text and KINDS[kind].read(Content(text.encode()), key)) or {})
@@ -185,27 +195,33 @@ def _setting(disk: _Disk, path: str, kind: str, key: Key) -> dict[str, Any]:
         return {}  # doctor reports a config that is broken.
 
 
-def _rule(rule: _File, form: RuleFiles) -> Entry:
+def _rule(rule: _File, form: RuleFiles) -> ContextEntry:
     value = rule.keys.get(form.paths_key) or rule.keys.get("paths") or []
     paths = globs.split(",".join(map(str, value)) if isinstance(value, list) else str(value))
-    entry = Entry(ItemKind.RULE, rule.path, State.ON_DEMAND, name=rule.name, note=rule.fault)
+    entry = ContextEntry(
+        ItemKind.RULE, rule.path, LoadState.ON_DEMAND, name=rule.name, note=rule.fault
+    )
     description = str(rule.keys.get("description") or "")
     if form.always_key:
         is_always = rule.keys.get(form.always_key) is True
     else:
         is_always = not paths or "**" in paths
     if is_always:
-        return entry._replace(state=State.LOADED, text=rule.text if form.sends_keys else rule.body)
+        return entry._replace(
+            state=LoadState.LOADED, text=rule.text if form.sends_keys else rule.body
+        )
     entry = entry._replace(note=f"for {', '.join(paths)}" if paths else "when asked for")
     if form.listing:
         line = " ".join((*paths, rule.path, description))
-        return entry._replace(state=State.LISTED, text=line)
+        return entry._replace(state=LoadState.LISTED, text=line)
     return entry
 
 
-def _named(found: _File, form: Files, client: Client) -> Entry:
+def _named(found: _File, form: Files, client: Client) -> ContextEntry:
     """A skill, a command or a subagent."""
-    entry = Entry(found.kind, found.path, State.ON_DEMAND, name=found.name, note=form.caveat)
+    entry = ContextEntry(
+        found.kind, found.path, LoadState.ON_DEMAND, name=found.name, note=form.caveat
+    )
     if found.fault:
         return entry._replace(note=f"may be skipped: {found.fault}")
     asks_to_hide = found.keys.get("disable-model-invocation") is True
@@ -213,7 +229,7 @@ def _named(found: _File, form: Files, client: Client) -> Entry:
         return entry
     stated = {"name": found.name, "description": found.keys.get("description") or ""}
     line = ": ".join(str(stated[key]) for key in form.listing)
-    return entry._replace(state=State.LISTED, text=line)
+    return entry._replace(state=LoadState.LISTED, text=line)
 
 
 def _own_words(text: str) -> str:
@@ -223,10 +239,10 @@ def _own_words(text: str) -> str:
     return _IMPORT_LINE.sub("", _OUR_BLOCK.sub("", text)).strip()
 
 
-def _with_repeats_marked(entries: Sequence[Entry]) -> Iterator[Entry]:
-    earlier: list[tuple[Entry, str]] = []
+def _with_repeats_marked(entries: Sequence[ContextEntry]) -> Iterator[ContextEntry]:
+    earlier: list[tuple[ContextEntry, str]] = []
     for entry in entries:
-        if entry.state is not State.LOADED:
+        if entry.state is not LoadState.LOADED:
             yield entry
             continue
         words = _own_words(entry.text)
@@ -239,7 +255,7 @@ def _with_repeats_marked(entries: Sequence[Entry]) -> Iterator[Entry]:
                     else f"{other.path} has this text"
                 )
                 entry = entry._replace(
-                    state=State.TWICE, note="; ".join(filter(None, (entry.note, again)))
+                    state=LoadState.TWICE, note="; ".join(filter(None, (entry.note, again)))
                 )
                 break
         earlier.append((entry, words))
@@ -247,14 +263,14 @@ def _with_repeats_marked(entries: Sequence[Entry]) -> Iterator[Entry]:
 
 
 def _hidden(
-    disk: _Disk, entries: Sequence[Entry], taken: Collection[tuple[ItemKind, str]]
-) -> Iterator[Entry]:
+    disk: _ItemFiles, entries: Sequence[ContextEntry], taken: Collection[tuple[ItemKind, str]]
+) -> Iterator[ContextEntry]:
     """What the repo has for some client, and this one gets in no form."""
     sent = "\n".join(entry.text for entry in entries).replace("\r\n", "\n")
     shown = {entry.path for entry in entries}
     for path in dict.fromkeys(path for client in CLIENTS for path in client.instruction_files):
         if path not in shown and _own_words(disk.text(path) or "") not in sent:
-            yield Entry(INSTRUCTIONS, path, State.HIDDEN)
+            yield ContextEntry(INSTRUCTIONS, path, LoadState.HIDDEN)
     # Rules are the same where their text is, and the others where their name is.
     alike: dict[object, list[_File]] = {}
     for kind, source in _SOURCE_PATTERNS.items():
@@ -271,4 +287,4 @@ def _hidden(
         else:
             arrives = first.identity in taken
         if not arrives:
-            yield Entry(first.kind, first.path, State.HIDDEN, name=first.name)
+            yield ContextEntry(first.kind, first.path, LoadState.HIDDEN, name=first.name)

@@ -22,7 +22,8 @@ def generated_entries(repo: Repo, inventory: Inventory) -> set[str]:
     recorded = {record.path for record in inventory.resources}
     inside = (path for path in recorded if path.startswith(f"{SOURCE_FOLDER}/"))
     generated = {path.removesuffix(f"/{SKILL_FILE}") for path in inside}
-    if own := tuple(f"{folder}/" for folder in _overridden_skills(repo, inventory)):
+    own = tuple(f"{folder}/" for folder in _overridden_skills(repo, inventory))
+    if own:
         generated = {path for path in generated if not f"{path}/".startswith(own)}
     generated.add(f"{SOURCE_FOLDER}/{ItemKind.SKILL.folder}/{OWN_NAME}")
     # The folder of commands may be a link to a client's, which holds our own command.

@@ -13,7 +13,7 @@ from desired_state.content.limits import within_limits
 from desired_state.content.model import Item, ItemKind, finding
 from desired_state.graph import Graph
 from reconciler.content.entries import real_path
-from reconciler.content.reader import Source, read_source
+from reconciler.content.reader import SourceItems, read_source
 from reconciler.draft import Draft
 from reconciler.inventory import Inventory
 from reconciler.plan import Plan, blocked
@@ -32,7 +32,7 @@ ALL_FORMS = {str(client.name): client.content for client in CLIENTS}
 class TeamContent(NamedTuple):
     repo: Repo
     clients: Sequence[Client]
-    source: Source
+    source: SourceItems
     graph: Graph
     replaced: set[str]  # the paths of harness's own roles that the team's subagents replace
 

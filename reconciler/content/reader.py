@@ -23,7 +23,7 @@ from workspace.repo import Repo
 LITTER = frozenset((".git", ".DS_Store", "Thumbs.db", "__pycache__", "node_modules", ".venv"))
 
 
-class Source(NamedTuple):
+class SourceItems(NamedTuple):
     items: list[Item]
     errors: list[FileError]
     notes: list[Condition]  # about files that were passed over
@@ -39,7 +39,7 @@ def read_source(
     inventory: Inventory,
     unmanaged: Callable[[str], bool] = lambda path: False,
     draft: Draft | None = None,
-) -> Source:
+) -> SourceItems:
     generated = generated_entries(repo, inventory)
 
     def is_left_out(path: str) -> bool:
@@ -49,10 +49,12 @@ def read_source(
     readers = [_FolderReader(repo, folder, is_left_out, draft) for folder in source_folders(repo)]
     items = [reader.read() for reader in readers]
     errors = [error for reader in readers for error in reader.errors]
-    return Source(combined(items), errors, [note for reader in readers for note in reader.notes])
+    return SourceItems(
+        combined(items), errors, [note for reader in readers for note in reader.notes]
+    )
 
 
-class _Entry(NamedTuple):
+class _SourcePath(NamedTuple):
     path: str  # as a person names it
     real: str  # with links followed; both are from the repo's root
 
@@ -93,13 +95,14 @@ class _FolderReader:
         self.errors += clashes(items)
         return items
 
-    def _items(self, kind: ItemKind, folder: _Entry) -> Iterator[Item]:
+    def _items(self, kind: ItemKind, folder: _SourcePath) -> Iterator[Item]:
         entries = self._children(folder) if kind is ItemKind.SKILL else self._walk(folder)
         count = 0
         for entry in entries:
             if entry.name.startswith(".") or entry.name.lower() == "readme.md":
                 continue
-            if (count := count + 1) > model.MAX_ITEMS:
+            count += 1
+            if count > model.MAX_ITEMS:
                 raise _LimitError(folder.path, f"holds more than the limit of {model.MAX_ITEMS}")
             try:
                 is_skill = kind is ItemKind.SKILL
@@ -113,14 +116,14 @@ class _FolderReader:
             else:
                 yield from [item] if item else []
 
-    def _single_file(self, kind: ItemKind, folder: _Entry, entry: _Entry) -> Item | None:
+    def _single_file(self, kind: ItemKind, folder: _SourcePath, entry: _SourcePath) -> Item | None:
         if not entry.name.endswith(".md"):
             self._pass_over(entry.path, f"is no {kind}, as its name does not end in .md")
             return None
         name = entry.path.removeprefix(f"{folder.path}/").removesuffix(".md").replace("/", "-")
         return parse_item(kind, name, entry.path, self._load(entry, model.MAX_TEXT_BYTES).data)
 
-    def _skill(self, folder: _Entry) -> Item | None:
+    def _skill(self, folder: _SourcePath) -> Item | None:
         path, contents, size = f"{folder.path}/{SKILL_FILE}", dict[str, Content](), 0
         if self.is_left_out(path):
             return None
@@ -136,7 +139,8 @@ class _FolderReader:
             content = contents[entry.path.removeprefix(f"{folder.path}/")] = self._load(
                 entry, limit
             )
-            if (size := size + len(content.data)) > model.MAX_SKILL_BYTES:
+            size += len(content.data)
+            if size > model.MAX_SKILL_BYTES:
                 raise ContentError(f"is larger than the limit of {model.MAX_SKILL_BYTES:,} bytes")
         try:
             return parse_skill(folder.name, path, contents)
@@ -147,7 +151,7 @@ class _FolderReader:
         hint = "Rename or move it, or list it in scaffold.unmanaged."
         self.notes.append(finding("passed_over", path, sentence, hint))
 
-    def _load(self, entry: _Entry, limit: int) -> Content:
+    def _load(self, entry: _SourcePath, limit: int) -> Content:
         try:
             drafted = self.draft.writes.get(entry.real)
             content = drafted.after if drafted else Disk().load(self.root / entry.real, limit)
@@ -163,7 +167,9 @@ class _FolderReader:
             raise _LimitError(self.folder, cause)
         return content
 
-    def _walk(self, folder: _Entry, in_skill: bool = False, depth: int = 1) -> Iterator[_Entry]:
+    def _walk(
+        self, folder: _SourcePath, in_skill: bool = False, depth: int = 1
+    ) -> Iterator[_SourcePath]:
         if depth > model.MAX_DEPTH:
             cause = f"lies deeper than the limit of {model.MAX_DEPTH} folders; is a link a loop?"
             raise _LimitError(folder.path, cause)
@@ -173,7 +179,7 @@ class _FolderReader:
             elif in_skill or not entry.name.startswith("."):
                 yield from self._walk(entry, in_skill, depth + 1)
 
-    def _children(self, folder: _Entry, in_skill: bool = False) -> Iterator[_Entry]:
+    def _children(self, folder: _SourcePath, in_skill: bool = False) -> Iterator[_SourcePath]:
         for name in self._names(folder):
             self._entries_seen += 1
             if self._entries_seen > model.MAX_SOURCE_FILES:
@@ -183,7 +189,7 @@ class _FolderReader:
             if name in LITTER or self.is_left_out(path):
                 continue
             try:
-                entry = _Entry(path, f"{folder.real}/{name}")
+                entry = _SourcePath(path, f"{folder.real}/{name}")
                 entry = entry if self._is_ignored(entry) else self._child(folder, name)
             except FileError as error:
                 self.errors.append(error)
@@ -194,25 +200,25 @@ class _FolderReader:
                 sentence = "git ignores it, so it is copied to no client"
                 self.notes.append(finding("git_ignored", path, sentence, severity="info"))
 
-    def _names(self, folder: _Entry) -> list[str]:
+    def _names(self, folder: _SourcePath) -> list[str]:
         return self.draft.names_in(self.site.repo, folder.real)
 
-    def _child(self, folder: _Entry, name: str) -> _Entry:
-        entry = _Entry(f"{folder.path}/{name}", f"{folder.real}/{name}")
+    def _child(self, folder: _SourcePath, name: str) -> _SourcePath:
+        entry = _SourcePath(f"{folder.path}/{name}", f"{folder.real}/{name}")
         return self._followed(entry.path) if os.path.islink(f"{self.root}/{entry.real}") else entry
 
-    def _followed(self, path: str) -> _Entry:
+    def _followed(self, path: str) -> _SourcePath:
         """Raises `FileError` where it leads out of the repo."""
         depends_on(self.root / path)
         real = self.site.resolve(path)
         if self._asks_git:
             self._ignored += _ignored_by_git(self.site, real)
-        return _Entry(path, real)
+        return _SourcePath(path, real)
 
-    def _is_folder(self, entry: _Entry) -> bool:
+    def _is_folder(self, entry: _SourcePath) -> bool:
         return os.path.isdir(f"{self.root}/{entry.real}") or self.draft.fills(entry.real)
 
-    def _is_ignored(self, entry: _Entry) -> bool:
+    def _is_ignored(self, entry: _SourcePath) -> bool:
         return f"{entry.real}/".startswith(self._ignored)
 
 

@@ -7,7 +7,7 @@ from desired_state.content.model import SKILL_FILE, ItemKind
 from desired_state.content.source import parse_item
 from reconciler.content.planning import ALL_FORMS
 from reconciler.importing.references import Relocation
-from reconciler.importing.saved import Move, SavedOriginal, digest_of
+from reconciler.importing.saved import SavedMove, SavedOriginal, digest_of
 from resources.model import Content
 from workspace import files, front_matter
 from workspace.errors import ContentError
@@ -21,7 +21,7 @@ def header_digest(data: bytes) -> str:
 
 
 def with_edits(
-    move: Move,
+    move: SavedMove,
     original: SavedOriginal,
     path: str,
     before: Content | None,
@@ -58,7 +58,7 @@ def _with_own_keys(skill_file: Content, client: str) -> Content:
 
 
 def _edited_text(
-    move: Move, original: SavedOriginal, old: str, source: str, data: bytes, back: Relocation
+    move: SavedMove, original: SavedOriginal, old: str, source: str, data: bytes, back: Relocation
 ) -> str:
     kind, place = original.kind, original.path if original.files else AT_ROOT
     became_skill = source != move.source

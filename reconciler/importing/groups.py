@@ -24,7 +24,7 @@ _CALLED = (ItemKind.COMMAND, ItemKind.SUBAGENT)  # by a name that people and pro
 
 
 @dataclass
-class Group:
+class ItemGroup:
     """One item of the source, with all the originals that have its text."""
 
     gathered: Gathered
@@ -45,12 +45,12 @@ class Group:
 
 def grouped(
     repo: Repo, inventory: Inventory, present: Iterable[Item], originals: Iterable[Original]
-) -> tuple[list[Group], list[Condition]]:
+) -> tuple[list[ItemGroup], list[Condition]]:
     """The items that gain an original, and a note on each original that fits into none."""
     groups, notes = [], []
     for item in present:
         gathered = gathering.from_source(item, files.read_bytes(repo.root / item.path) or b"")
-        groups.append(Group(gathered, present=item, was=deepcopy(gathered)))
+        groups.append(ItemGroup(gathered, present=item, was=deepcopy(gathered)))
     # A limited skill can only join another, so those come last.
     for original in sorted(originals, key=lambda original: bool(_skill_limits(original))):
         group = next((group for group in groups if _absorbs(repo, group, original)), None)
@@ -60,7 +60,7 @@ def grouped(
         elif cause:
             notes.append(left_in_place(original.path, cause))
         else:
-            groups.append(Group(deepcopy(original.gathered), [original]))
+            groups.append(ItemGroup(deepcopy(original.gathered), [original]))
     _settle_names(repo, inventory, groups)
     groups = [group for group in groups if group.originals]
     for group in groups:
@@ -73,7 +73,7 @@ def _skill_limits(original: Original) -> list[str]:
     return limits.skill_limits(original.gathered.item(), ALL_FORMS) if is_skill else []
 
 
-def _absorbs(repo: Repo, group: Group, original: Original) -> bool:
+def _absorbs(repo: Repo, group: ItemGroup, original: Original) -> bool:
     ours, theirs, client = group.gathered, original.gathered, original.client
     if ours.absorb(theirs, client):
         return True
@@ -86,7 +86,7 @@ def _absorbs(repo: Repo, group: Group, original: Original) -> bool:
     return ours.absorb(replace(theirs, body=body), client)
 
 
-def _why_it_stays(original: Original, groups: Iterable[Group]) -> str | None:
+def _why_it_stays(original: Original, groups: Iterable[ItemGroup]) -> str | None:
     """Most clients read a skill in the source, so none can be kept from it or given its own."""
     skill = original.gathered
     if skill.kind is not ItemKind.SKILL:
@@ -99,7 +99,7 @@ def _why_it_stays(original: Original, groups: Iterable[Group]) -> str | None:
     return f"it differs from {skill.path}" if is_folder and any(namesakes) else None
 
 
-def _settle_clients(group: Group) -> None:
+def _settle_clients(group: ItemGroup) -> None:
     """An item with a limit goes to the clients that had it, and to those that keep the limit."""
     gathered = group.gathered
     if gathered.kind not in _CALLED or "clients" in gathered.keys:
@@ -119,16 +119,16 @@ def _settle_clients(group: Group) -> None:
     gathered.keys["clients"] = list(dict.fromkeys([*group.clients, *keeping]))
 
 
-def _settle_names(repo: Repo, inventory: Inventory, groups: Sequence[Group]) -> None:
+def _settle_names(repo: Repo, inventory: Inventory, groups: Sequence[ItemGroup]) -> None:
     """The first to want a name keeps it. Each other gets its client's name as a suffix."""
     going = {path.casefold() for g in groups for each in g.originals for path in each.files}
     going |= {record.path.casefold() for record in inventory.resources}
-    holders: defaultdict[object, list[Group]] = defaultdict(list)
+    holders: defaultdict[object, list[ItemGroup]] = defaultdict(list)
     for group in groups:
         if group.present:
             holders[identity(group.present)].append(group)
 
-    def is_free(item: Item, name: str, group: Group) -> bool:
+    def is_free(item: Item, name: str, group: ItemGroup) -> bool:
         """A rule or a skill also gives way to a file that stays where its copy would go."""
         named = item._replace(name=name, clients=None)
         copies = [] if item.kind in _CALLED else [p.path for p in places(named, ALL_FORMS)]
@@ -160,7 +160,7 @@ def _settle_names(repo: Repo, inventory: Inventory, groups: Sequence[Group]) -> 
             gathered.remarks.append(f"is now called {name}, as {rival} has its name")
 
 
-def _can_replace(group: Group, rival: Group) -> bool:
+def _can_replace(group: ItemGroup, rival: ItemGroup) -> bool:
     """Whether each client can go on calling its own text by the name that it had."""
     is_variant = rival.present and rival.present.is_variant
     theirs = (rival.present.clients or ()) if rival.present and is_variant else rival.clients

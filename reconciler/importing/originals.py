@@ -53,7 +53,7 @@ class Original(NamedTuple):
         return AT_ROOT if self.setting else self.path
 
 
-class _Found(NamedTuple):
+class _Candidate(NamedTuple):
     client: Client
     kind: ItemKind
     name: str
@@ -112,7 +112,7 @@ class Finder:
         line = f" (line {error.line})" if error.line else ""
         self.notes.append(left_in_place(path, f"{subject} {error.cause}{line}"))
 
-    def _in_place(self, client: Client, kind: ItemKind, pattern: str) -> Iterator[_Found]:
+    def _in_place(self, client: Client, kind: ItemKind, pattern: str) -> Iterator[_Candidate]:
         folder, suffix = pattern.split("/{}")
         if self._is_link(folder):
             return
@@ -131,7 +131,7 @@ class Finder:
             if (self.repo.root / main).is_file():
                 paths = list(self._files_below(path)) if is_skill else [path]
                 theirs = [each for each in paths if each not in self._generated]
-                yield _Found(client, kind, name, path, theirs)
+                yield _Candidate(client, kind, name, path, theirs)
 
     def _files_below(self, folder: str, depth: int = 1) -> Iterator[str]:
         """Links are listed and not followed."""
@@ -158,7 +158,7 @@ class Finder:
             self.notes.append(left_in_place(path, f"it is a link to {real}", hint))
         return True
 
-    def _read(self, found: _Found, paths: list[str]) -> Original:
+    def _read(self, found: _Candidate, paths: list[str]) -> Original:
         for target, link in self._link_targets.items():
             if f"{found.path}/".startswith(f"{target}/"):
                 raise ContentError(f"is shared through the link {link}")

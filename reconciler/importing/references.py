@@ -8,7 +8,7 @@ from desired_state.content.links import Exists, relinked
 from desired_state.content.model import SKILL_FILE, ItemKind
 from desired_state.content.placement import places
 from reconciler.content.planning import ALL_FORMS
-from reconciler.importing.groups import Group
+from reconciler.importing.groups import ItemGroup
 from reconciler.importing.saved import FOLDER
 from resources.kinds.file import as_text
 from resources.model import Content
@@ -52,7 +52,9 @@ class Relocation:
         return self._mention.sub(lambda match: self.moved[match[0]], text)
 
 
-def relocation_of(groups: Sequence[Group], clients: Iterable[str], exists: Exists) -> Relocation:
+def relocation_of(
+    groups: Sequence[ItemGroup], clients: Iterable[str], exists: Exists
+) -> Relocation:
     selected = {name: ALL_FORMS[name] for name in clients}
     moved, gone = {}, set()
     for group in groups:
@@ -65,7 +67,7 @@ def relocation_of(groups: Sequence[Group], clients: Iterable[str], exists: Exist
     return Relocation(moved, gone, exists)
 
 
-def rewrite_references(group: Group, relocation: Relocation) -> None:
+def rewrite_references(group: ItemGroup, relocation: Relocation) -> None:
     """In an item that is new to the source."""
     gathered, first = group.gathered, group.originals[0]
     gathered.body = relocation.text(gathered.body, first.place, group.path)
@@ -74,7 +76,9 @@ def rewrite_references(group: Group, relocation: Relocation) -> None:
         gathered.skill_files[name] = relocation.file(content, old_path, f"{group.path}/{name}")
 
 
-def mentions(repo: Repo, groups: Sequence[Group], relocation: Relocation) -> list[tuple[str, str]]:
+def mentions(
+    repo: Repo, groups: Sequence[ItemGroup], relocation: Relocation
+) -> list[tuple[str, str]]:
     """Each committed file that stays and names a path which goes, with that path."""
     if not relocation.gone:
         return []

@@ -11,9 +11,9 @@ from reconciler.importing.edits import with_edits
 from reconciler.importing.literals import with_literal
 from reconciler.importing.references import Relocation
 from reconciler.importing.saved import (
-    Move,
     SavedEntry,
     SavedField,
+    SavedMove,
     SavedOriginal,
     digest_of,
     read_takeovers,
@@ -103,7 +103,7 @@ class Restoration:
         path = self.site.resolve(path)
         self._contents[path], self._reasons[path] = content, reason
 
-    def _source_files(self, move: Move) -> dict[str, Content]:
+    def _source_files(self, move: SavedMove) -> dict[str, Content]:
         """As they are now, with those that a skill has gained. What git ignores stays private."""
         added = []
         for folder, folders, names in os.walk(self.repo.root / move.source):
@@ -114,7 +114,7 @@ class Restoration:
         paths_now = [*move.digests, *sorted({*added} - git.ignored(self.repo.root, added))]
         return {path: content for path in paths_now for content in filter(None, [self._get(path)])}
 
-    def _undo(self, move: Move) -> bool:
+    def _undo(self, move: SavedMove) -> bool:
         """Whether every original is back as it was, so that the source holds nothing else."""
         now = self._source_files(move)
         is_whole = {path: digest_of(now[path].data) for path in now} == move.digests
@@ -131,7 +131,7 @@ class Restoration:
         return is_whole
 
     def _files_of(
-        self, move: Move, original: SavedOriginal, now: Mapping[str, Content]
+        self, move: SavedMove, original: SavedOriginal, now: Mapping[str, Content]
     ) -> Iterator[tuple[str, Content]]:
         if original.kind is not ItemKind.SKILL:
             main = f"{move.source}/{SKILL_FILE}"
@@ -153,7 +153,7 @@ class Restoration:
             if content:
                 yield path, content
 
-    def _way_back(self, move: Move, original: SavedOriginal) -> Relocation:
+    def _way_back(self, move: SavedMove, original: SavedOriginal) -> Relocation:
         """A reference to a source that `import` made leads to that source's first original."""
         moved = {}
         for each, first in [*((m, m.originals[0]) for m in self.moves), (move, original)]:
@@ -178,7 +178,7 @@ class Restoration:
             self._set(path, content._replace(data=content.data + gap + rest.data), reason)
         return True
 
-    def _remove_sources(self, moves: Sequence[Move]) -> None:
+    def _remove_sources(self, moves: Sequence[SavedMove]) -> None:
         """But for those that a committed file has come to name."""
         going = {path for move in moves for path in move.digests}
         named = {}
@@ -207,7 +207,7 @@ class Restoration:
         self._put_back(draft, entry.address, untouched)
 
     def _restore_setting(
-        self, draft: Draft, move: Move, original: SavedOriginal, entry: SavedEntry
+        self, draft: Draft, move: SavedMove, original: SavedOriginal, entry: SavedEntry
     ) -> None:
         """It holds all the team's rules by now, and gets back the one that it had."""
         present, record = self._read(draft, entry.address), self.records.get(entry.address)

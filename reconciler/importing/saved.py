@@ -20,11 +20,11 @@ from workspace.repo import Repo
 FOLDER = ".harness/originals"
 
 
-class _Stored(BaseModel):
+class _Saved(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class SavedFile(_Stored):
+class SavedFile(_Saved):
     """How a file differed from the source file that it became. Most of a skill's do not."""
 
     text: str | None = None
@@ -53,7 +53,7 @@ class SavedFile(_Stored):
         return Content(source.data, executable) if source else None
 
 
-class SavedField(_Stored):
+class SavedField(_Saved):
     """One field of a team's entry in a config file. Nothing else of that file is saved."""
 
     value: Any = None  # None: the team had no such field
@@ -61,7 +61,7 @@ class SavedField(_Stored):
     written: str = ""  # the digest of what harness put in its place
 
 
-class SavedEntry(_Stored):
+class SavedEntry(_Saved):
     path: str
     kind: Literal["json_entry", "toml_entry", "toml_text"]
     key: tuple[str, ...]
@@ -72,7 +72,7 @@ class SavedEntry(_Stored):
         return Address(self.path, self.kind, self.key)
 
 
-class SavedOriginal(_Stored):
+class SavedOriginal(_Saved):
     """One client's file, skill folder or setting."""
 
     client: ClientName
@@ -82,7 +82,7 @@ class SavedOriginal(_Stored):
     setting: SavedEntry | None = None
 
 
-class Move(_Stored):
+class SavedMove(_Saved):
     """One item of the source, with the originals that went into it."""
 
     source: str  # its file, or a skill's folder
@@ -93,9 +93,9 @@ class Move(_Stored):
     originals: list[SavedOriginal]
 
 
-class Takeover(_Stored):
+class Takeover(_Saved):
     format_version: Literal[1]
-    moves: list[Move] = []
+    moves: list[SavedMove] = []
     entries: list[SavedEntry] = []
 
     def as_file(self, repo: Repo) -> tuple[str, Content]:

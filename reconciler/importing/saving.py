@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from reconciler.importing.credentials import may_hold_secret
 from reconciler.importing.literals import literal_of
-from reconciler.importing.saved import Move, SavedEntry, SavedField, Takeover
+from reconciler.importing.saved import SavedEntry, SavedField, SavedMove, Takeover
 from reconciler.inventory import Inventory
 from reconciler.plan import Action, Plan, Why, Write
 from reconciler.planner import Observation
-from resources.kinds.protocol import Form
+from resources.kinds.protocol import DiffForm
 from resources.kinds.registry import KINDS
 from resources.model import Address, Claim, Content, Policy, digest
 from workspace import git
@@ -18,7 +18,7 @@ ORIGINALS_CODE = "import.originals"
 
 
 def with_originals_saved(
-    repo: Repo, plan: Plan, seen: Observation, last: Inventory, moves: Sequence[Move]
+    repo: Repo, plan: Plan, seen: Observation, last: Inventory, moves: Sequence[SavedMove]
 ) -> Plan:
     """`last` is the inventory on disk: an entry that it does not list is the team's."""
     entries = list(_changed_entries(plan, seen, last))
@@ -47,7 +47,7 @@ def _changed_entries(plan: Plan, seen: Observation, last: Inventory) -> Iterator
         )
         if action.action != "update" or address not in whole or not isinstance(content, Content):
             continue
-        if KINDS[action.kind].form is Form.MEMBERS:
+        if KINDS[action.kind].form is DiffForm.MEMBERS:
             fields = {
                 name: SavedField(
                     value=(action.before or {}).get(name),

@@ -13,9 +13,9 @@ from reconciler.content.reader import read_source
 from reconciler.draft import Draft
 from reconciler.importing import references
 from reconciler.importing.edits import header_digest
-from reconciler.importing.groups import Group, grouped
+from reconciler.importing.groups import ItemGroup, grouped
 from reconciler.importing.originals import Finder, Original, left_in_place
-from reconciler.importing.saved import Move, SavedFile, SavedOriginal, digest_of
+from reconciler.importing.saved import SavedFile, SavedMove, SavedOriginal, digest_of
 from reconciler.importing.servers import gather_servers
 from reconciler.inventory import Inventory, Record
 from reconciler.modes.repo import is_from_node_tool, unmanaged_matcher
@@ -37,7 +37,7 @@ from workspace.repo import Repo
 IMPORT_CODE = "import.moved"
 
 
-def draft_import(repo: Repo) -> tuple[Draft, list[Move]]:
+def draft_import(repo: Repo) -> tuple[Draft, list[SavedMove]]:
     """The draft's `config` is None where there is nothing to import."""
     config, last = repo.config(), read_inventory(RepoSite(repo))
     if last.content is None and is_from_node_tool(repo):
@@ -93,7 +93,7 @@ def _groups_that_can_move(
     present: Sequence[Item],
     originals: Sequence[Original],
     notes: list[Condition],
-) -> list[Group]:
+) -> list[ItemGroup]:
     """An original stays where a script or an agent would miss it, and then so may what it names."""
     while True:
         groups, misfits = grouped(repo, inventory, present, originals)
@@ -116,7 +116,7 @@ def _groups_that_can_move(
     return groups
 
 
-def _draft_move(repo: Repo, draft: Draft, group: Group) -> Move:
+def _draft_move(repo: Repo, draft: Draft, group: ItemGroup) -> SavedMove:
     """Write the group's item to the source, and say how to undo that."""
     gathered, first = group.gathered, group.originals[0]
     for remark in dict.fromkeys(gathered.remarks):
@@ -138,7 +138,7 @@ def _draft_move(repo: Repo, draft: Draft, group: Group) -> Move:
         reason = f"from {', '.join(original.path for original in group.originals)}"
         draft.actions.append(Action(name, group.path, "source", reason, IMPORT_CODE))
     main = after.get(group.path) or after[f"{group.path}/{SKILL_FILE}"]
-    return Move(
+    return SavedMove(
         source=group.path,
         digests={path: digest_of(content.data) for path, content in after.items()},
         header_digest=header_digest(main.data),
@@ -162,7 +162,7 @@ def _saved(original: Original, source: str, source_files: dict[str, Content]) ->
     return SavedOriginal.model_validate(about | {"files": saved, "setting": original.setting})
 
 
-def _draft_removal(draft: Draft, group: Group) -> None:
+def _draft_removal(draft: Draft, group: ItemGroup) -> None:
     for original in group.originals:
         if original.setting:
             digests = {CONTENT: digest(original.setting.fields[CONTENT].value)}

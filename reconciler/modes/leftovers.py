@@ -20,7 +20,8 @@ def plan_leftovers(site: RepoSite, seen: Observation) -> Plan:
     writes = {}
     for place in _temporary_files(site, seen):
         with contextlib.suppress(FileError):  # Not a file of ours, or not in this repo.
-            if not place.is_symlink() and (content := Disk().load(place)):
+            content = None if place.is_symlink() else Disk().load(place)
+            if content:
                 path = site.resolve(str(place))
                 writes[path] = Write(path, "file", content, None)
     actions = [Action("prune", path, "file", _REASON, _CODE) for path in sorted(writes)]

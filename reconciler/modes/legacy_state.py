@@ -26,9 +26,11 @@ def copies(repo: Repo) -> Iterator[Resource]:
         targets |= {name: f".harness/{name}" for name in found if (repo.root / name).is_file()}
     for source, target in targets.items():
         place = paths.confine(repo.root, source)
-        if (data := files.read_bytes(place)) is None:
+        data = files.read_bytes(place)
+        if data is None:
             continue
         text = as_text(data)
-        if source in _LISTS and isinstance(features := json_text.read_json(place), list):
+        features = json_text.read_json(place) if source in _LISTS else None
+        if isinstance(features, list):
             text = json_text.pretty({_LISTS[source]: features})
         yield file(target, text, Policy.SEEDED, "workflow.layout")

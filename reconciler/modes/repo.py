@@ -18,7 +18,7 @@ from reconciler.json_layout import formatter_layout
 from reconciler.modes import state
 from reconciler.observe import LastApplied, observe, read_inventory
 from reconciler.plan import Plan
-from reconciler.planner import Observation, Options, make_plan
+from reconciler.planner import Observation, PlannerOptions, make_plan
 from reconciler.repo_files import binding_path, look_at
 from reconciler.request import Request
 from reconciler.site import RepoSite
@@ -69,7 +69,7 @@ def plan_repo(
     last = last._replace(inventory=sparing_doubtful_copies(repo, last.inventory, graph))
     seen = observe(site, graph, last, lambda p: p in left_out or is_source(p) or is_unmanaged(p))
     seen = draft.laid_over(seen)
-    options = Options(_reset_matcher(site, request, seen), forget_overrides=request.remove)
+    options = PlannerOptions(_reset_matcher(site, request, seen), forget_overrides=request.remove)
     plan = make_plan(seen, options)
     if not request.remove:
         bound = {host: binding_path(repo, host, last.inventory) for host in _hosts(config)}

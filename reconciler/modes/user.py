@@ -24,7 +24,7 @@ from reconciler.inventory import Inventory
 from reconciler.managed_runtime import source_of
 from reconciler.observe import observe, read_inventory
 from reconciler.plan import Plan
-from reconciler.planner import Observation, Options, make_plan
+from reconciler.planner import Observation, PlannerOptions, make_plan
 from reconciler.repo_files import written_at
 from reconciler.request import Request
 from reconciler.site import UserSite
@@ -61,7 +61,7 @@ def plan_user(request: Request, repo: Repo | None) -> tuple[Plan, Observation]:
     else:
         graph = _wanted_graph(bound, folders, repo, _home_files(site, last.inventory))
     seen = observe(site, graph._replace(only_paths=scope), last)
-    plan = make_plan(seen, Options(salvage=request.salvage, forget_overrides=request.remove))
+    plan = make_plan(seen, PlannerOptions(salvage=request.salvage, forget_overrides=request.remove))
     if not request.remove:
         forms = form_warnings(seen, {host: site.resolve(path) for host, path in bound.items()})
         plan = plan._replace(warnings=[*plan.warnings, *forms])

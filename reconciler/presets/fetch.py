@@ -38,7 +38,7 @@ class Fetched(NamedTuple):
     content: dict[str, Content]  # by path below the source folder, such as `rules/style.md`
 
 
-class _Entry(NamedTuple):
+class _TreeRow(NamedTuple):
     path: str  # from the preset's folder
     mode: str
     object_id: str
@@ -83,7 +83,7 @@ def _download(store: Path, root: Path, preset: Preset) -> str:
     return commit
 
 
-def _listing(store: Path, commit: str, preset: Preset) -> Iterator[_Entry]:
+def _listing(store: Path, commit: str, preset: Preset) -> Iterator[_TreeRow]:
     folder = PurePosixPath(preset.path).as_posix()
     tree = f"{commit}:{'' if folder == '.' else folder}"
     if not git.is_folder(store, tree):
@@ -103,10 +103,10 @@ def _listing(store: Path, commit: str, preset: Preset) -> Iterator[_Entry]:
     for line in listing.split(b"\0")[:-1]:
         facts, _, path = line.decode(errors="surrogateescape").partition("\t")
         mode, _, object_id, size = facts.split()
-        yield _Entry(path, mode, object_id, int(size) if size.isdigit() else 0)
+        yield _TreeRow(path, mode, object_id, int(size) if size.isdigit() else 0)
 
 
-def _chosen(listed: Iterable[_Entry]) -> list[_Entry]:
+def _chosen(listed: Iterable[_TreeRow]) -> list[_TreeRow]:
     """The config and the four folders: those in `.agents/` if it has any, else those beside it."""
     entries = [entry for entry in listed if not _is_left_out(entry.path)]
     for prefix in (f"{SOURCE_FOLDER}/", ""):
@@ -125,7 +125,7 @@ def _is_left_out(path: str) -> bool:
     return is_litter or path.removeprefix(f"{SOURCE_FOLDER}/").startswith(own_skill)
 
 
-def _checked(preset: Preset, entries: list[_Entry]) -> list[_Entry]:
+def _checked(preset: Preset, entries: list[_TreeRow]) -> list[_TreeRow]:
     if not entries:
         places = ", ".join(f"{folder}/" for folder in _FOLDERS)
         cause = f"has no {CONFIG_NAME}, and none of {places} in or beside {SOURCE_FOLDER}/"

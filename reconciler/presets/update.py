@@ -27,13 +27,13 @@ class Pinned(NamedTuple):
     commit: str
 
 
-class Update(NamedTuple):
+class PresetUpdate(NamedTuple):
     draft: Draft
     pinned: list[Pinned]
     questions: list[Question]
 
 
-def draft_update(repo: Repo) -> Update:
+def draft_update(repo: Repo) -> PresetUpdate:
     """It reads `extends` alone of the present config, so it can mend a broken pinned copy."""
     repo.require_no_lost_config()
     text, name = files.read_text(repo.config_path, MAX_CONFIG_BYTES), repo.display(repo.config_path)
@@ -43,7 +43,7 @@ def draft_update(repo: Repo) -> Update:
         wanted = pinned_folders(extended_presets(json_text.parse_jsonc(text)))
     except ContentError as error:
         raise error.in_file(name) from error
-    update = Update(Draft(), [], [])
+    update = PresetUpdate(Draft(), [], [])
     draft = update.draft
     for folder, preset in wanted.items():
         before, fetched = pins.read_copy(repo, folder), fetch(repo.root, preset)
@@ -56,7 +56,8 @@ def draft_update(repo: Repo) -> Update:
         update.questions.extend(questions(folder, before, after))
         draft.warnings += _ignored_by_git(repo, [f"{folder}/{path}" for path in after])
     for folder in pins.folders_on_disk(repo):
-        if folder not in wanted and pins.PIN_FILE in (copy := pins.read_copy(repo, folder)):
+        copy = {} if folder in wanted else pins.read_copy(repo, folder)
+        if pins.PIN_FILE in copy:
             _replace(repo, draft, folder, copy, {})
     read, site = draft.reading(reader(repo.root)), RepoSite(repo)
     try:

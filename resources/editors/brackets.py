@@ -92,7 +92,8 @@ def take_out(text: str, brackets: Brackets, indexes: Collection[int]) -> list[Sp
             end = comma + 1
         splices.append(_with_whitespace(text, brackets, first, end))
     staying = [member for index, member in enumerate(members) if index not in indexes]
-    if staying and members[-1].comma is None and (comma := staying[-1].comma) is not None:
+    comma = staying[-1].comma if staying and members[-1].comma is None else None
+    if comma is not None:
         splices.append(Splice(comma, comma + 1))
     return splices
 

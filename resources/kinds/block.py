@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from resources.editors import block
 from resources.kinds.file import CONTENT
-from resources.kinds.protocol import Form, Kind, edit_text
+from resources.kinds.protocol import DiffForm, Kind, edit_text
 from resources.meaning import of_markdown
 from resources.model import Content, Fields, Key
 from resources.storage import Disk
@@ -24,7 +24,7 @@ class Block(Kind):
     """A file can hold several. The key names a block, and the name stands in its markers."""
 
     medium = Disk()
-    form = Form.TEXT
+    form = DiffForm.TEXT
 
     def __init__(self, markers: block.Markers) -> None:
         self.markers = markers

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 from resources.editors import jsonc
-from resources.kinds.protocol import Form, Kind, edit_text
+from resources.kinds.protocol import DiffForm, Kind, edit_text
 from resources.model import Content, Fields, Key, digest
 from resources.storage import Disk, Medium
 from workspace import files
@@ -46,7 +46,7 @@ def _value_at(editor: Editor, content: Content, key: Key, container: type) -> An
     return value
 
 
-class Entry(Kind):
+class EntryKind(Kind):
     """The members of one object or table."""
 
     def __init__(self, editor: Editor, medium: Medium) -> None:
@@ -75,7 +75,7 @@ class Items(Kind):
     """The items of one JSON list, each under the name that `item_name` gives it."""
 
     medium = Disk()
-    form = Form.ITEMS
+    form = DiffForm.ITEMS
 
     def read(self, content: Content, key: Key) -> Fields | None:
         items = _value_at(jsonc, content, key, list)

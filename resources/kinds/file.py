@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 
-from resources.kinds.protocol import Form, Kind
+from resources.kinds.protocol import DiffForm, Kind
 from resources.meaning import of_file
 from resources.model import Content, Fields, Key
 from resources.storage import Medium
@@ -21,7 +21,7 @@ class WholeFile(Kind):
 
     shares_file = False
 
-    def __init__(self, medium: Medium, form: Form = Form.TEXT) -> None:
+    def __init__(self, medium: Medium, form: DiffForm = DiffForm.TEXT) -> None:
         self.medium, self.form = medium, form
 
     def subject(self, key: Key, names: Collection[str]) -> str:

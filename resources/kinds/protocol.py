@@ -10,7 +10,7 @@ from resources.storage import Medium
 from workspace import files
 
 
-class Form(Enum):
+class DiffForm(Enum):
     """What a kind's fields are to a person who reads a diff of them."""
 
     TEXT = auto()  # lines, in the field `content`
@@ -26,7 +26,7 @@ class Kind(Protocol):
     """
 
     medium: Medium
-    form: Form = Form.MEMBERS
+    form: DiffForm = DiffForm.MEMBERS
     shares_file: bool = True  # what else the file holds is somebody else's
     is_exact_copy: bool = False  # it holds another file's bytes, not a text that harness made
     must_run: bool = False  # it is of no use without its run bit

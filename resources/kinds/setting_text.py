@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Mapping
 
-from resources.kinds.entry import Entry, WrongShapeError
+from resources.kinds.entry import EntryKind, WrongShapeError
 from resources.kinds.file import CONTENT
-from resources.kinds.protocol import Form
+from resources.kinds.protocol import DiffForm
 from resources.meaning import of_markdown
 from resources.model import Content, Fields, Key
 
 
-class SettingText(Entry):
+class SettingText(EntryKind):
     """The key names the setting itself, and the field `content` is its value."""
 
-    form = Form.TEXT
+    form = DiffForm.TEXT
 
     def meaning(self, path: str, text: str) -> str | None:
         return of_markdown(text)

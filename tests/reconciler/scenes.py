@@ -10,7 +10,7 @@ from unittest import mock
 from cli.app import run
 from desired_state.graph import Graph
 from reconciler.observe import observe, read_inventory
-from reconciler.planner import Options, make_plan
+from reconciler.planner import PlannerOptions, make_plan
 from reconciler.site import RepoSite
 from tests.support import snapshot
 from workspace import json_text
@@ -51,7 +51,7 @@ def actions(cwd, *args, **options):
 
 def plan_for(root, *resources):
     site = RepoSite(Repo(root))
-    return make_plan(observe(site, Graph(resources), read_inventory(site)), Options())
+    return make_plan(observe(site, Graph(resources), read_inventory(site)), PlannerOptions())
 
 
 def pending(root):

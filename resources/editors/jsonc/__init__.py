@@ -11,7 +11,7 @@ from typing import Any
 from resources.editors import values
 from resources.editors.brackets import Brackets, Member, add_last, next_slot, restore, take_out
 from resources.editors.jsonc.spans import Container, containers_on, index_of, parse
-from resources.editors.jsonc.style import Pair, Style, pairs_of, style_of
+from resources.editors.jsonc.style import JsonStyle, Pair, pairs_of, style_of
 from resources.editors.splicing import (
     LINE_END,
     Splice,
@@ -55,7 +55,7 @@ def dialect(text: str) -> set[str]:
 def indent_step(text: str) -> str:
     """What the text indents its top-level members by."""
     chain = containers_on(text, (), "{")
-    return (_style(text, chain, 0) if chain else Style("\n")).step
+    return (_style(text, chain, 0) if chain else JsonStyle("\n")).step
 
 
 def put(text: str, path: KeyPath, fields: Mapping[str, Any]) -> str:
@@ -142,7 +142,7 @@ def _apply(
     return values.checked(spliced(text, splices), parse, expected)
 
 
-def _style(text: str, chain: list[Container], position: int) -> Style:
+def _style(text: str, chain: list[Container], position: int) -> JsonStyle:
     return style_of(text, [link.brackets for link in chain], line_end_near(text, position))
 
 
@@ -160,7 +160,7 @@ def _replace(text: str, chain: list[Container], member: Member, value: object) -
 def _create(text: str, chain: list[Container], path: KeyPath, value: object) -> list[Splice]:
     if chain:
         return _add(text, chain, pairs_of(values.nested(path[len(chain) - 1 :], value)))
-    style = Style("\r\n" if text.endswith("\r") else line_end_near(text, len(text)))
+    style = JsonStyle("\r\n" if text.endswith("\r") else line_end_near(text, len(text)))
     root = "{" + style.inside(_schema_first(pairs_of(values.nested(path, value))), "") + "}"
     # Text without a final line end still has none, which tells `remove` what to give back.
     ends_line = not text or text.endswith("\n")
@@ -189,7 +189,7 @@ def _add(text: str, chain: list[Container], pairs: list[Pair]) -> list[Splice]:
     return splices + add_last(brackets, position, style.lead(indent), members)
 
 
-def _member_indent(text: str, brackets: Brackets, style: Style) -> str:
+def _member_indent(text: str, brackets: Brackets, style: JsonStyle) -> str:
     if brackets.members and starts_line(text, brackets.members[-1].start):
         return indent_at(text, brackets.members[-1].start)
     return indent_at(text, brackets.open) + style.step

@@ -21,7 +21,7 @@ def pairs_of(value: object) -> list[Pair]:
     return [(None, item) for item in value] if isinstance(value, list | tuple) else []
 
 
-class Style(NamedTuple):
+class JsonStyle(NamedTuple):
     """Where a method takes an `indent`, None means that everything stays on one line."""
 
     line_end: str
@@ -68,11 +68,12 @@ class Style(NamedTuple):
         return [self.member(pair, indent, n == len(pairs)) for n, pair in enumerate(pairs, 1)]
 
 
-def style_of(text: str, chain: Sequence[Brackets], line_end: str) -> Style:
+def style_of(text: str, chain: Sequence[Brackets], line_end: str) -> JsonStyle:
     """The colon is the root's; the indent step is that of the innermost container to show one."""
-    style = Style(line_end)
+    style = JsonStyle(line_end)
     for first in chain[0].members[:1]:
-        if colon := _COLON.search(text, first.start, first.value_start):
+        colon = _COLON.search(text, first.start, first.value_start)
+        if colon:
             style = style._replace(colon=colon[1])
     for brackets in chain:
         if brackets.members and starts_line(text, brackets.members[-1].start):

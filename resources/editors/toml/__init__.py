@@ -17,8 +17,8 @@ from resources.editors.splicing import (
     spliced,
 )
 from resources.editors.toml.lines import (
-    Kind,
     Line,
+    LineKind,
     parse,
     scan,
     scan_inline_table,
@@ -110,7 +110,7 @@ def _table_at(text: str, document: dict[str, Any], path: KeyPath) -> dict[str, A
             line = next(
                 line
                 for line in scan(text)
-                if line.path == wrong or (line.kind is Kind.ENTRY and within(wrong, line.path))
+                if line.path == wrong or (line.kind is LineKind.ENTRY and within(wrong, line.path))
             )
             raise error_at(text, line.member.start, f"{'.'.join(wrong)} must be a table")
     return table
@@ -119,10 +119,12 @@ def _table_at(text: str, document: dict[str, Any], path: KeyPath) -> dict[str, A
 def _scope(text: str, lines: list[Line], path: KeyPath) -> _Scope:
     table = max((line.table for line in lines if within(path, line.table)), key=len, default=())
     scope = _Scope(table, [line.member for line in entries_under(lines, table)])
-    while holder := next((m for m in scope.members if within(path, scope.table + m.key)), None):
+    while True:
+        holder = next((m for m in scope.members if within(path, scope.table + m.key)), None)
+        if holder is None:
+            return scope
         inline = scan_inline_table(text, holder.value_start)
         scope = _Scope(scope.table + holder.key, inline.members, inline)
-    return scope
 
 
 def _is_kept(text: str, path: KeyPath, keep: Mapping[str, str]) -> bool:
@@ -133,9 +135,10 @@ def _is_kept(text: str, path: KeyPath, keep: Mapping[str, str]) -> bool:
 def _set(text: str, path: KeyPath, current: Mapping[str, Any], changes: Mapping[str, Any]) -> str:
     new, line_end = {}, line_end_near(text, 0)
     for name, value in changes.items():
+        splice = _replace_value(text, path, name, value) if name in current else None
         if name not in current:
             new[name] = value
-        elif splice := _replace_value(text, path, name, value):
+        elif splice:
             text = spliced(text, [splice])
         elif is_section(value) and isinstance(current[name], dict):
             old, inner = current[name], (*path, name)
@@ -158,7 +161,8 @@ def _replace_value(text: str, path: KeyPath, name: str, value: object) -> Splice
         if scope.table + member.key == (*path, name):
             style = style_of(text, [line for line in lines if line.start <= member.start])
             written = style.inline(value)
-            if not scope.inline and len(entry := style.entry(member.key, value)) > 1:
+            entry = [] if scope.inline else style.entry(member.key, value)
+            if len(entry) > 1:
                 written = line_end_near(text, member.start).join(["[", *entry[1:]])
             return Splice(member.value_start, member.end, written)
     return None
@@ -170,7 +174,8 @@ def _add(text: str, path: KeyPath, fields: Mapping[str, Any]) -> str:
     if scope.inline:
         return spliced(text, _add_inline(text, lines, scope, scope.inline, path, fields))
     sections = {name: value for name, value in fields.items() if is_section(value)}
-    if entries := values.without(fields, sections):
+    entries = values.without(fields, sections)
+    if entries:
         text = spliced(text, [add_entries(text, lines, scope.table, path, entries)])
     for name, value in sections.items():
         text = _add(text, (*path, name), value)

@@ -28,7 +28,7 @@ _CONFLICT_MARKER = deferred(r"^<{7}(?: |\r?$)", re.MULTILINE)
 _PLACE = deferred(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
-class Kind(enum.Enum):
+class LineKind(enum.Enum):
     BLANK = enum.auto()
     COMMENT = enum.auto()
     DIRECTIVE = enum.auto()  # `#:schema`, which describes the file and must stay at its top.
@@ -39,7 +39,7 @@ class Kind(enum.Enum):
 class Line(NamedTuple):
     """One statement. An entry's value may run over several lines of text."""
 
-    kind: Kind
+    kind: LineKind
     table: KeyPath  # The header that it stands under, or is.
     start: int
     end: int  # After any comment, before the line end.
@@ -94,7 +94,8 @@ def _deeper_than(value: object, levels: int) -> bool:
 
 
 def _syntax_error(text: str, flat: str, message: str) -> ContentError:
-    if marker := _CONFLICT_MARKER.search(text):
+    marker = _CONFLICT_MARKER.search(text)
+    if marker:
         return error_at(text, marker.start(), "holds merge conflict markers")
     cause = f"is not valid TOML ({_PLACE.sub('', message)})"
     place = _PLACE.search(message)
@@ -111,15 +112,15 @@ def scan(text: str) -> list[Line]:
         start = skip(SPACES, text, position)
         member = Member((), start, start, start, None)
         if start == len(text) or text[start] in "\r\n":
-            kind = Kind.BLANK
+            kind = LineKind.BLANK
         elif text[start] == "#":
-            kind = Kind.DIRECTIVE if text.startswith("#:", start) else Kind.COMMENT
+            kind = LineKind.DIRECTIVE if text.startswith("#:", start) else LineKind.COMMENT
         elif text[start] == "[":
             width = 2 if text.startswith("[[", start) else 1
             table, closing = _scan_key(text, start + width)
-            kind, member = Kind.HEADER, member._replace(end=closing + width)
+            kind, member = LineKind.HEADER, member._replace(end=closing + width)
         else:
-            kind, member = Kind.ENTRY, _scan_member(text, start)
+            kind, member = LineKind.ENTRY, _scan_member(text, start)
         end = skip(_REST_OF_LINE, text, member.end)
         lines.append(Line(kind, table, position, end, member))
         position = skip(LINE_END, text, end)
@@ -146,7 +147,10 @@ def value_holds_comment(text: str, member: Member) -> bool:
 
 def _scan_key(text: str, position: int) -> tuple[KeyPath, int]:
     names = []
-    while part := _KEY_PART.match(text, position):
+    while True:
+        part = _KEY_PART.match(text, position)
+        if not part:
+            break
         name, position = part[1], part.end()
         names.append(_unquoted(name))
         if not part[2]:

@@ -17,13 +17,13 @@ from resources.editors.splicing import (
     skip,
     spliced,
 )
-from resources.editors.toml.lines import Kind, Line
+from resources.editors.toml.lines import Line, LineKind
 from resources.editors.toml.style import style_of
 from resources.editors.values import KeyPath, within
 
 
 def entries_under(lines: list[Line], header: KeyPath) -> list[Line]:
-    return [line for line in lines if line.kind is Kind.ENTRY and line.table == header]
+    return [line for line in lines if line.kind is LineKind.ENTRY and line.table == header]
 
 
 def add_entries(
@@ -32,7 +32,7 @@ def add_entries(
     """Add to the table at `path`, whose innermost existing section is `header`."""
     siblings = [line for line in entries_under(lines, header) if within(line.path, path)]
     neighbours = siblings or [
-        line for line in lines if line.kind is Kind.HEADER and line.table == path
+        line for line in lines if line.kind is LineKind.HEADER and line.table == path
     ]
     after = neighbours[-1] if neighbours else _end_of_section(lines, _last_relative(lines, path))
     style = style_of(text, [line for line in lines if after and line.start <= after.start])
@@ -58,12 +58,12 @@ def _last_relative(lines: list[Line], path: KeyPath) -> int:
 def _end_of_section(lines: list[Line], index: int) -> Line | None:
     """The last line with text before the next header and the comments that describe that header."""
     end = index + 1
-    while end < len(lines) and lines[end].kind is not Kind.HEADER:
+    while end < len(lines) and lines[end].kind is not LineKind.HEADER:
         end += 1
     if end < len(lines):
-        while end and lines[end - 1].kind is Kind.COMMENT:
+        while end and lines[end - 1].kind is LineKind.COMMENT:
             end -= 1
-    while end and lines[end - 1].kind is Kind.BLANK:
+    while end and lines[end - 1].kind is LineKind.BLANK:
         end -= 1
     return lines[end - 1] if end else None
 
@@ -75,15 +75,15 @@ def drop_lines(text: str, lines: list[Line], is_unwanted: Callable[[Line], bool]
     # From the end, so that the positions of the lines still to come hold.
     for index in reversed(range(len(lines))):
         line = lines[index]
-        if line.kind not in (Kind.HEADER, Kind.ENTRY) or not is_unwanted(line):
+        if line.kind not in (LineKind.HEADER, LineKind.ENTRY) or not is_unwanted(line):
             continue
         root_entries -= not line.table
         comment = skip(SPACES, text, line.member.end)
         if comment < line.end:
             text = spliced(text, [Splice(line.member.start, comment)])
-            lines[index] = line._replace(kind=Kind.COMMENT)
+            lines[index] = line._replace(kind=LineKind.COMMENT)
             continue
-        opens_section = line.kind is Kind.HEADER or not (line.table or root_entries)
+        opens_section = line.kind is LineKind.HEADER or not (line.table or root_entries)
         is_alone = opens_section and _end_of_section(lines, index) == line
         text = spliced(text, [_with_line_ends(text, line, 2 if is_alone else 1)])
         del lines[index]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from resources.editors.toml.lines import Kind, Line
+from resources.editors.toml.lines import Line, LineKind
 from resources.editors.values import KeyPath
 from workspace.errors import ContentError
 from workspace.patterns import deferred
@@ -41,7 +41,7 @@ def is_section(value: object) -> bool:
     return isinstance(value, Mapping) and bool(value)
 
 
-class Style(NamedTuple):
+class TomlStyle(NamedTuple):
     header_indent: str = ""
     indent: str = ""
     equals: str = " = "
@@ -69,12 +69,14 @@ class Style(NamedTuple):
         return f"{self.header_indent}[{_key(table)}]"
 
 
-def style_of(text: str, lines: Sequence[Line]) -> Style:
+def style_of(text: str, lines: Sequence[Line]) -> TomlStyle:
     """The style of the last header and the last entry among these lines."""
-    style = Style()
-    if header := next((line for line in reversed(lines) if line.kind is Kind.HEADER), None):
+    style = TomlStyle()
+    header = next((line for line in reversed(lines) if line.kind is LineKind.HEADER), None)
+    if header:
         style = style._replace(header_indent=text[header.start : header.member.start])
-    if entry := next((line for line in reversed(lines) if line.kind is Kind.ENTRY), None):
+    entry = next((line for line in reversed(lines) if line.kind is LineKind.ENTRY), None)
+    if entry:
         equals = "=" if text[entry.member.value_start - 1] == "=" else " = "
         style = style._replace(indent=text[entry.start : entry.member.start], equals=equals)
     return style
