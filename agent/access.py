@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from agent.providers import COPILOT, GEMINI, PROVIDERS, Api, Program
-from agent.request import Options
+from agent.request import AgentOptions
 from workspace.config.model import AgentRouting, Provider
 from workspace.errors import HarnessError
 from workspace.processes import split_command
@@ -25,7 +25,7 @@ class Endpoint:
         return f"the {self.api.sdk} API{f' at {host}' if host else ''}"
 
 
-class Command(NamedTuple):
+class FoundProgram(NamedTuple):
     words: list[str]  # up to the model's id
 
     def __str__(self) -> str:
@@ -38,11 +38,11 @@ class Missing(NamedTuple):
 
 class Choice(NamedTuple):
     provider: Provider
-    access: Endpoint | Command | Missing
+    access: Endpoint | FoundProgram | Missing
     note: str | None = None
 
 
-def choose_provider(options: Options, config: AgentRouting) -> Choice:
+def choose_provider(options: AgentOptions, config: AgentRouting) -> Choice:
     wanted = options.provider or config.default_provider
     access = _find_access(wanted, options)
     if not isinstance(access, Missing) or options.provider or not config.auto_provider_routing:
@@ -51,40 +51,43 @@ def choose_provider(options: Options, config: AgentRouting) -> Choice:
     for name in sorted(PROVIDERS, key=lambda name: PROVIDERS[name].api != PROVIDERS[wanted].api):
         other = _find_access(name, options)
         # A program would ignore --base-url, and send the prompt somewhere else.
-        if isinstance(other, Endpoint if options.base_url else Endpoint | Command):
+        if isinstance(other, Endpoint if options.base_url else Endpoint | FoundProgram):
             return Choice(name, other, f"{wanted} is not available, so {name} was picked")
     return Choice(wanted, Missing(f"{access.advice} No other provider is available either."))
 
 
-def secrets(options: Options) -> set[str]:
+def secrets(options: AgentOptions) -> set[str]:
     """Every key in sight, used or not."""
     variables = {provider.api.key_variable for provider in PROVIDERS.values() if provider.api}
     keys = [options.api_key, *map(os.environ.get, variables)]
     return {key.strip() for key in keys if key}
 
 
-def _find_access(name: Provider, options: Options) -> Endpoint | Command | Missing:
+def _find_access(name: Provider, options: AgentOptions) -> Endpoint | FoundProgram | Missing:
     api, program, _ = PROVIDERS[name]
     needs = []
     if api:
-        if key := (options.api_key or "").strip() or os.environ.get(api.key_variable, "").strip():
+        key = (options.api_key or "").strip() or os.environ.get(api.key_variable, "").strip()
+        if key:
             return Endpoint(api, _checked_key(key), _base_url(api, options.base_url))
         needs.append(f"a key (set {api.key_variable} or pass --api-key)")
     if program and not (api and options.base_url):
         given = {COPILOT: options.copilot_command, GEMINI: options.gemini_command}.get(program)
-        if command := _find_command(program, given or program.command):
+        command = _find_command(program, given or program.command)
+        if command:
             return command
         needs.append(f"the program `{given or program.command}`, which is not on PATH")
     return Missing(f"{name} needs {' or '.join(needs)}.")
 
 
-def _find_command(program: Program, command: str) -> Command | None:
+def _find_command(program: Program, command: str) -> FoundProgram | None:
     executable, *words = [command] if shutil.which(command) else split_command(command)
-    if (path := shutil.which(executable)) is None:
+    path = shutil.which(executable)
+    if path is None:
         return None
     if executable == "gh" and not words:  # the default of arufheim-harness
         words = ["copilot", "--"]
-    return Command([path, *words, *program.arguments])
+    return FoundProgram([path, *words, *program.arguments])
 
 
 def _checked_key(key: str) -> str:
@@ -98,7 +101,8 @@ def _checked_key(key: str) -> str:
 def _base_url(api: Api, given: str | None) -> str | None:
     """With or without `/v1`: Anthropic's SDK adds it, and OpenAI's expects it to be there."""
     variable = f"{api.sdk.upper()}_BASE_URL"
-    if not (url := given or os.environ.get(variable)):
+    url = given or os.environ.get(variable)
+    if not url:
         return None
     try:
         parts = urlsplit(url.strip())

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from agent.access import Choice, Command, Missing, choose_provider
+from agent.access import Choice, FoundProgram, Missing, choose_provider
 from agent.brief import Brief
-from agent.request import Options
+from agent.request import AgentOptions
 from agent.routing import Route, choose_model, route
 from workspace.config.model import AgentRouting
 
@@ -17,7 +17,7 @@ class RoutePlan(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         access = self.choice.access
-        transport = "program" if isinstance(access, Command) else "http"
+        transport = "program" if isinstance(access, FoundProgram) else "http"
         return {
             "provider": self.choice.provider,
             "model": self.model,
@@ -31,7 +31,9 @@ class RoutePlan(NamedTuple):
         }
 
 
-def make_plan(prompt: str, brief: Brief, options: Options, settings: AgentRouting) -> RoutePlan:
+def make_plan(
+    prompt: str, brief: Brief, options: AgentOptions, settings: AgentRouting
+) -> RoutePlan:
     choice = choose_provider(options, settings)
     taken = route(prompt, brief.signals, options, settings)
     model, model_note = choose_model(choice.provider, taken.lane, options, settings)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from agent import deadline
-from agent.access import Command
+from agent.access import FoundProgram
 from agent.request import ModelRequest
 from workspace.errors import HarnessError
 from workspace.processes import end_tree, start
@@ -22,7 +22,7 @@ _KEPT_ERROR_BYTES = 64 * 1024
 _LAST_OUTPUT_SECONDS = 1.0
 
 
-def stream(command: Command, request: ModelRequest) -> Iterator[str]:
+def stream(command: FoundProgram, request: ModelRequest) -> Iterator[str]:
     """The prompt goes to stdin, which has no length limit and does not show in process lists."""
     if not _MODEL_ID.fullmatch(request.model):
         raise HarnessError(f"{request.model!r} is not a model id.")

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator
 
 from agent import apis, programs
-from agent.access import Command, Endpoint
+from agent.access import Endpoint, FoundProgram
 from agent.request import Ending, ModelRequest
 from workspace.errors import HarnessError
 from workspace.text import one_line
@@ -13,7 +13,7 @@ _SHORTEST_KEY = 7
 
 
 def stream(
-    access: Endpoint | Command, request: ModelRequest, ending: Ending, keys: Iterable[str]
+    access: Endpoint | FoundProgram, request: ModelRequest, ending: Ending, keys: Iterable[str]
 ) -> Iterator[str]:
     """The trimmed reply. Every failure is a `HarnessError` of one line."""
     keys = sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True)
@@ -48,9 +48,11 @@ def _cleaned(chunks: Iterator[str], keys: list[str]) -> Generator[str, None, boo
     for chunk in chunks:
         held = _hide(held + chunk if has_text else (held + chunk).lstrip(), keys)
         undecided = max((len(start) for start in beginnings if held.endswith(start)), default=0)
-        if ready := held[: len(held) - undecided].rstrip():
+        ready = held[: len(held) - undecided].rstrip()
+        if ready:
             held, has_text = held[len(ready) :], True
             yield ready
-    if ready := held.rstrip():
+    ready = held.rstrip()
+    if ready:
         yield ready
     return has_text or bool(ready)

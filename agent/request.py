@@ -18,7 +18,7 @@ _CUT = {
 
 
 @dataclass(frozen=True)
-class Options:
+class AgentOptions:
     """From flags and variables. None leaves the choice to the config."""
 
     provider: Provider | None = None

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from agent.providers import INHERITED_MODELS, PROVIDERS, Lane
-from agent.request import Options
+from agent.request import AgentOptions
 from memory.words import fold
 from workspace.config import model
 from workspace.config.model import AgentRouting, Provider, TaskKind
@@ -60,7 +60,7 @@ class Route(NamedTuple):
 
 
 def route(
-    prompt: str, workflow_signals: tuple[str, ...], options: Options, settings: AgentRouting
+    prompt: str, workflow_signals: tuple[str, ...], options: AgentOptions, settings: AgentRouting
 ) -> Route:
     folded = " ".join(fold(prompt).split())
     kind = _task_kind(folded)
@@ -99,7 +99,8 @@ def _prompt_signals(prompt: str, folded: str) -> dict[str, int]:
         "over 120 words": len(prompt.split()) > 120,
     }
     signals = {name: 1 for name, holds in sizes.items() if holds}
-    if topic := _find_word(_HARD_TOPICS, folded):
+    topic = _find_word(_HARD_TOPICS, folded)
+    if topic:
         signals[f'mentions "{topic[:40]}"'] = 2
     return signals
 
@@ -129,13 +130,15 @@ def _lane_for_task(
 
 
 def choose_model(
-    provider: Provider, lane: Lane, options: Options, settings: AgentRouting
+    provider: Provider, lane: Lane, options: AgentOptions, settings: AgentRouting
 ) -> tuple[str, str | None]:
     """The model, and a note where the config's id was passed over."""
-    if named := options.model or (options.fast_model if lane == "fast" else options.deep_model):
+    named = options.model or (options.fast_model if lane == "fast" else options.deep_model)
+    if named:
         return named, None
     default = PROVIDERS[provider].models.of(lane)
-    if (pair := settings.models.get(provider)) is None:
+    pair = settings.models.get(provider)
+    if pair is None:
         return default, None
     configured = (pair.fast if lane == "fast" else pair.deep).strip()
     if configured != INHERITED_MODELS[provider].of(lane):

@@ -1,7 +1,8 @@
-"""Read `--clients`, and the menu of `init --global`."""
+"""Read `--clients`, and ask in its place: at the first `setup`, and in `init --global`."""
 
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
@@ -10,12 +11,16 @@ import typer
 
 from cli.render import output
 from desired_state.clients.registry import CLIENTS, HOSTS
+from reconciler.client_traces import clients_in_use
 from workspace.config.model import ClientName
+from workspace.repo import Repo
 
 T = TypeVar("T")
 
 _ALL_HOSTS = tuple(host.id for host in HOSTS)
 _CLIENT_NAMES = [client.name for client in CLIENTS]
+_REPO_NAMES: dict[str, tuple[ClientName, ...]] = {name: (name,) for name in _CLIENT_NAMES}
+_REPO_NAMES["all"] = tuple(_CLIENT_NAMES)
 _HOST_NAMES = (
     {host: (host,) for host in _ALL_HOSTS}
     | {client.name: tuple(host.id for host in client.hosts) for client in CLIENTS}
@@ -66,9 +71,32 @@ def _chosen(text: str, names: Mapping[str, tuple[T, ...]], hint: str) -> tuple[T
 
 
 def repo_clients(text: str) -> tuple[ClientName, ...]:
-    everyone = tuple(client.name for client in CLIENTS)
-    names: dict[str, tuple[ClientName, ...]] = {name: (name,) for name in everyone}
-    return _chosen(text, names | {"all": everyone}, "--clients")
+    return _chosen(text, _REPO_NAMES, "--clients")
+
+
+def has_person() -> bool:
+    """Some CI services give a job a terminal."""
+    at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    return at_terminal and sys.stdout.isatty() and not os.environ.get("CI")
+
+
+def ask_for_clients(repo: Repo) -> tuple[ClientName, ...]:
+    """Those in use are ticked. Where there is no sign of any, the default ones are."""
+    in_use = clients_in_use(repo.root)
+    ticked = tuple(in_use or repo.config().scaffold.local_clients)
+    output.say("Which clients does your team use?", stream=sys.stderr)
+    for number, client in enumerate(CLIENTS, start=1):
+        row = f"  {number} [{'x' if client.name in ticked else ' '}] {client.name:<10}"
+        output.say(row, (in_use.get(client.name, ""), "dim"), stream=sys.stderr)
+    numbers = {str(number): (name,) for number, name in enumerate(_CLIENT_NAMES, start=1)}
+    while True:
+        question = "Press Enter for those ticked, or type all that you want, by number or name: "
+        print(question, end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline().strip()
+        try:
+            return _chosen(answer, {**numbers, **_REPO_NAMES}, "") if answer else ticked
+        except typer.BadParameter as error:
+            output.warning(error.message)
 
 
 def user_hosts(text: str | None) -> tuple[str, ...]:

@@ -63,7 +63,8 @@ def _without_commands(text: str) -> str:
     """This doc named the repo's test commands, on the 2nd to 4th line below a heading."""
     lines = text.split("\n")
     if _COMMANDS_HEADING in lines:
-        named = slice(first := lines.index(_COMMANDS_HEADING) + 2, first + 3)
+        first = lines.index(_COMMANDS_HEADING) + 2
+        named = slice(first, first + 3)
         lines[named] = [re.sub("`[^`]*`", "``", line) for line in lines[named]]
     return "\n".join(lines)
 

@@ -54,12 +54,10 @@ class ClientRules:
         """Those of a listing's files whose rule is `mildest` or stricter."""
         effects = EFFECTS[EFFECTS.index(mildest) :]
         rules = (rule for rules in self._lists for rule in rules if rule.effect in effects)
-        clues = {rule.clue for rule in rules if rule.clue is not None}
+        clues = {rule.clue for rule in rules}
         root = self._repo.root.as_posix().rstrip("/")
         suspects = names if holding_any([root], clues) else holding_any(names, clues)
-        listed = ([rule for rule in rules if rule.clue is not None] for rules in self._lists)
-        judge = ClientRules(self._repo, listed)._strictest
-        rulings = ((name, judge([_nfc(f"{root}/{name}")])) for name in suspects)
+        rulings = ((name, self._strictest([_nfc(f"{root}/{name}")])) for name in suspects)
         return {name for name, rule in rulings if rule and rule.effect in effects}
 
     def _strictest(self, paths: Iterable[str]) -> ReadRule | None:

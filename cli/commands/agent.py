@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO, get_args
 
 import typer
 
@@ -48,8 +48,7 @@ def agent(
         Provider | None,
         _option(
             _ROUTING,
-            "anthropic, claude-code, openai, openai-codex, copilot-cli, gemini-cli or "
-            "gemini-code-assist.",
+            f"One of {', '.join(get_args(Provider))}.",
             "AGENT_PROVIDER",
             metavar="NAME",
         ),
@@ -100,7 +99,7 @@ def agent(
 ) -> None:
     """Send one prompt to a fast or a deep model, with the state of the workflow."""
     from agent import access, brief, planning, replies
-    from agent.request import Ending, ModelRequest, Options
+    from agent.request import AgentOptions, Ending, ModelRequest
 
     if temperature is not None and not math.isfinite(temperature):
         raise typer.BadParameter("must be a number", param_hint="--temperature")
@@ -108,7 +107,7 @@ def agent(
     settings = repo.config().agent_routing
     own_system = _given_text(repo, "--system", system, system_file) or ""
     text = _prompt(repo, prompt, prompt_file)
-    options = Options(
+    options = AgentOptions(
         provider=provider,
         model=model,
         fast_model=fast_model,
@@ -159,7 +158,8 @@ def _given_text(repo: Repo, flag: str, text: str | None, file: Path | None) -> s
 def _prompt(repo: Repo, text: str | None, file: Path | None) -> str:
     if text is None and file is None and not sys.stdin.isatty():
         text = "-"
-    if prompt := _given_text(repo, "--prompt", text, file):
+    prompt = _given_text(repo, "--prompt", text, file)
+    if prompt:
         return prompt
     raise typer.BadParameter("the prompt is empty; give --prompt or --prompt-file, or pipe it in")
 

@@ -30,8 +30,11 @@ from cli.render import output
 from cli.render.health import show_clients
 from reconciler import saved_plans
 from reconciler.health.report import examine
+from reconciler.modes.repo import is_from_node_tool
+from reconciler.observe import read_inventory
 from reconciler.reconcile import execute
 from reconciler.request import Request
+from reconciler.site import RepoSite
 from workflow.backlog.store import Backlog
 from workflow.migration.plan import present_format
 from workspace import git
@@ -51,7 +54,7 @@ def setup(
     global_runtime: GlobalRuntime = False,
     force: Force = False,
     _update: Annotated[
-        bool, typer.Option("--update", help="Accepted; setup always updates.")
+        bool, typer.Option("--update", help="As in arufheim-harness; setup always updates.")
     ] = False,
     team: Annotated[
         bool,
@@ -71,10 +74,17 @@ def setup(
         request = Request(in_repo=False, runtime=True)
     elif clients is not None:
         request = dataclasses.replace(request, set_clients=client_options.repo_clients(clients))
+    elif not as_json and client_options.has_person() and _has_no_clients_yet(repo):
+        request = dataclasses.replace(request, set_clients=client_options.ask_for_clients(repo))
     result = carry_out(repo, request, options)
     if result.passed and request.in_repo and not (plan or as_json):
         _show_next_steps(repo)
     finish(result, as_json)
+
+
+def _has_no_clients_yet(repo: Repo) -> bool:
+    is_stated = "local_clients" in repo.config().scaffold.model_fields_set
+    return not (is_stated or read_inventory(RepoSite(repo)).content or is_from_node_tool(repo))
 
 
 def _show_next_steps(repo: Repo) -> None:

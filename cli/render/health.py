@@ -63,7 +63,10 @@ def show_clients(health: Health) -> None:
     selected = health.config.scaffold.local_clients
     for state in health.clients:
         entry = readiness[state.host.key]
-        if entry["state"] != "missing" or state.host.client in selected:
+        # Two clients share `.mcp.json`, which does not make the other one this repo's.
+        is_users_own = state.binding is not None and state.binding.scope == "global"
+        is_notable = entry["state"] not in ("missing", "configured_needs_activation")
+        if state.host.client in selected or is_users_own or is_notable:
             step = "" if entry["state"] == "verified" else f"  {entry['next_step']}"
             say(f"  {state.host.title:<15}", _STATES[entry["state"]], (step, "dim"))
 

@@ -66,7 +66,7 @@ from desired_state.clients.surroundings import Surroundings, UserFolders, system
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from resources.model import Resource
-from workspace import files, git, json_text
+from workspace import files, json_text
 from workspace.config.model import McpServer
 from workspace.errors import FileError
 from workspace.headless import Headless, Launch, Reply, Task
@@ -201,7 +201,10 @@ class _HeadlessGemini(Headless):
 
 
 def _read_rules(around: Surroundings) -> Iterator[RuleList]:
-    """Its `read_file` refuses what an ignore file names, and what a policy does not allow."""
+    """Its `read_file` refuses what an ignore file names, and what a policy does not allow.
+
+    It also refuses what git ignores, which our tools withhold from every client.
+    """
     user = _user_folder(around.user)
     system = system_folder("gemini-cli", "GeminiCli", "ProgramData")
     filtering: dict[str, Any] = {}
@@ -216,14 +219,7 @@ def _read_rules(around: Surroundings) -> Iterator[RuleList]:
         names.append(".geminiignore")
     for folder in around.project_folders:
         yield from (ignore_file(folder / name, folder) for name in names)
-    if filtering.get("respectGitIgnore") is not False:
-        is_ignored = partial(_git_ignores, around.root)
-        yield [ReadRule("deny", "respectGitIgnore", "Gemini CLI's settings", is_ignored, None)]
     yield [*_policies(around, _user_policies(around)), *_policies(around, [system / "policies"])]
-
-
-def _git_ignores(root: Path, path: str) -> bool:
-    return bool(git.ignored(root, [path]))
 
 
 def _policies(around: Surroundings, places: list[Path]) -> RuleList:

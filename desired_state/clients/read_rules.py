@@ -26,9 +26,7 @@ class ReadRule(NamedTuple):
     text: str  # as the person wrote it
     source: str
     covers: Callable[[str], object]  # takes an absolute path in NFC, with forward slashes
-    # Text that every covered path holds, which rules out most files quickly. None for a rule that
-    # covers only files that git ignores, as no listing has those.
-    clue: str | None = ""
+    clue: str = ""  # text that every covered path holds, which rules out most files quickly
 
 
 # Within a list the last rule that covers a path decides. Among lists the strictest does.

@@ -37,7 +37,8 @@ def first_steps(survey: Survey) -> Iterator[Condition]:
 
 @check(Survey, {_CONFIG_CODE: "The config is valid"})
 def plan_can_be_made(survey: Survey) -> Iterator[Condition]:
-    if error := survey.obstacle:
+    error = survey.obstacle
+    if error:
         repo, code = survey.repo, INVENTORY_CODE if survey.config else _CONFIG_CODE
         path = repo.display(repo.root / error.path)
         yield Condition(code, "error", repo.describe(error), path=path, line=error.line)
@@ -67,7 +68,8 @@ def state_layout(survey: Survey) -> Iterator[Condition]:
 @check(Survey)
 def merge_driver(survey: Survey) -> Iterator[Condition]:
     """Machine state, so never more than a note."""
-    if checkout := git.find_checkout(survey.repo.root):
+    checkout = git.find_checkout(survey.repo.root)
+    if checkout:
         if b'[merge "harness"]' in (files.read_bytes(checkout.common_dir / "config") or b""):
             yield Condition(MERGE_DRIVER_CODE, "info", "The merge driver is registered")
         else:
@@ -82,7 +84,8 @@ def testing_commands_start(survey: Survey) -> Iterator[Condition]:
 
     assert survey.config
     for declared in survey.config.testing.commands:
-        if problem := start_problem(survey.repo.root, declared):
+        problem = start_problem(survey.repo.root, declared)
+        if problem:
             hint = "Until then it earns no receipt. The command is under `testing` in the config."
             yield Condition("testing.cannot_start", "info", problem, fix_hint=hint)
 
@@ -120,7 +123,8 @@ def run_bits(survey: Survey) -> Iterator[Condition]:
     scripts = {r.address.path for r in resources if KINDS[r.address.kind].must_run}
     modes = git.tracked_modes(root, *scripts)
     runnable = {path for path, mode in modes.items() if mode == git.EXECUTABLE_MODE}
-    if lacking := sorted(scripts - runnable - git.ignored(root, scripts)):
+    lacking = sorted(scripts - runnable - git.ignored(root, scripts))
+    if lacking:
         message = "git does not see run bits here, so other clones could not run harness's scripts"
         yield Condition(
             "git.file_mode", "info", message, f"git add --chmod=+x {shlex.join(lacking)}"

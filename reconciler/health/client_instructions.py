@@ -30,7 +30,9 @@ def instructions_arrive(survey: Survey) -> Iterator[Condition]:
             cause, hint = _cause(survey, client, read)
             message = f"{client.hosts[0].title} does not get harness's instructions: {cause}"
             yield Condition(f"client.{client.name}.reach", "info", message, fix_hint=hint)
-        elif leftover := _hiding_leftover(survey, client, read):
+            continue
+        leftover = _hiding_leftover(survey, client, read)
+        if leftover:
             message = (
                 f"{client.hosts[0].title} does not get {SHARED_INSTRUCTIONS}: "
                 f"{leftover} hides it, and holds only an edited block of harness's"
@@ -57,7 +59,8 @@ def _cause(survey: Survey, client: Client, read: Read) -> tuple[str, str]:
                 "Move the managed block to the top of the file, where it then stays.",
             )
     for name in client.instruction_files:
-        if read(name) is None and (spelled := as_spelled(survey.repo.root, name)) != name:
+        spelled = as_spelled(survey.repo.root, name) if read(name) is None else name
+        if spelled != name:
             return f"here it looks for {name}, not {spelled}", f"Run `git mv {spelled} {name}`."
     if loaded and loaded[0].path != SHARED_INSTRUCTIONS:
         name = loaded[0].path

@@ -86,7 +86,8 @@ def _state(repo: Repo, host: Host, folders: UserFolders, record: Any) -> ClientS
 def _repo_binding(repo: Repo, host: Host) -> Binding | None:
     for path in reversed(host.repo_files):
         try:
-            if entry := read_entry(repo.root / path, host):
+            entry = read_entry(repo.root / path, host)
+            if entry:
                 return Binding("repo_scoped", path, entry)
         except ContentError:
             return None  # The plan reports it.

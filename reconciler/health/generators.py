@@ -16,7 +16,8 @@ def other_generators(survey: Survey) -> Iterator[Condition]:
     """Only a note while `scaffold.content` is off, since such a repo may pass today."""
     both_write_rules = bool(survey.config and survey.config.scaffold.content)
     for tool, marks in _GENERATORS.items():
-        if mark := next((mark for mark in marks if files.exists(survey.repo.root / mark)), None):
+        mark = next((mark for mark in marks if files.exists(survey.repo.root / mark)), None)
+        if mark:
             yield Condition(
                 "content.other_generator",
                 "warn" if both_write_rules else "info",

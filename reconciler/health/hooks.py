@@ -11,6 +11,7 @@ from desired_state.clients.model import Client
 from desired_state.clients.registry import CLIENTS
 from desired_state.clients.surroundings import Surroundings
 from reconciler.health.survey import Survey
+from workflow.hook_records import HookRecords, crash_name, fired_name
 from workspace.checks import check
 from workspace.conditions import Condition
 from workspace.freshness import depends_on
@@ -43,20 +44,20 @@ def hooks_are_chosen(survey: Survey) -> Iterator[Condition]:
 
 
 def _condition(client: Client, around: Surroundings) -> Condition:
-    from workflow.hook_records import HookRecords, crash_name, fired_name
-
     records = HookRecords(str(around.root))
     events = [event for event in _GATES if event in client.hooks.events]
     for name in (crash_name(client.name), *(fired_name(client.name, event) for event in events)):
         depends_on(records.path(name))
-    fired = {event: at for event in events if (at := records.fired_ns(client.name, event))}
+    moments = {event: records.fired_ns(client.name, event) for event in events}
+    fired = {event: moment for event, moment in moments.items() if moment}
     title, code = client.hosts[0].title, f"hooks.{client.name}"
     obstacle = client.hooks.obstacle(around)
     if not fired:
         hint = obstacle or (client.hooks.activation if shutil.which("harness") else _NOT_ON_PATH)
         message = f"{title}: its hooks have not fired here yet"
         return Condition(f"{code}.not_fired", "info", message, fix_hint=hint)
-    if crash := records.read(crash_name(client.name)):
+    crash = records.read(crash_name(client.name))
+    if crash:
         message = f"{title}: a hook failed, and let the agent through"
         hint = "A new conversation clears this note. If it comes back, report it as a bug."
         return Condition(f"{code}.failed", "info", message, fix_hint=hint, detail=str(crash))

@@ -100,7 +100,8 @@ class Health(NamedTuple):
 
     def _diagnostic(self, condition: Condition) -> dict[str, Any]:
         diagnostic = self._alert(condition) | {"ok": condition.ok}
-        if host := _HOST_BY_CODE.get(condition.code):
+        host = _HOST_BY_CODE.get(condition.code)
+        if host:
             diagnostic["repair_action"] = {"kind": "global_clients", "clients": [host]}
         elif condition.fix_command in (Fix.REPAIR, Fix.SETUP):
             clients = list(self.config.scaffold.local_clients)
@@ -115,7 +116,8 @@ def examine(
     work, survey = summarize(repo), take_survey(repo, clients, thorough)
     inherited = survey.seen.inventory.inherited_through_id if survey.seen else work.highest_id
     conditions = [*run_checks(repo, survey), *check_workflow(repo, inherited)]
-    if first_steps := [c for c in conditions if c.code == checks.SETUP_CODE]:
+    first_steps = [c for c in conditions if c.code == checks.SETUP_CODE]
+    if first_steps:
         conditions = first_steps + [c for c in conditions if not _is_left_to_setup(repo, c)]
     config, now = survey.config or Config(), clock.timestamp()
     return Health(repo, config, survey.plan, conditions, work, survey.runtime, survey.clients, now)

@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from agent.providers import INHERITED_MODELS, PROVIDERS
-from agent.request import Options
+from agent.request import AgentOptions
 from agent.routing import choose_model, route
 from tests.support import PROJECT
 from workspace.config.model import AgentRouting, Provider
@@ -11,7 +11,9 @@ from workspace.config.model import AgentRouting, Provider
 
 def routed(prompt, signals=0, settings=None, **options):
     workflow = tuple(f"signal {number}" for number in range(signals))
-    return route(prompt, workflow, Options(**options), AgentRouting.model_validate(settings or {}))
+    return route(
+        prompt, workflow, AgentOptions(**options), AgentRouting.model_validate(settings or {})
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,10 +87,10 @@ def test_lane(prompt, signals, settings, options, lane):
 def test_an_inherited_default_counts_as_unset_and_a_chosen_id_holds():
     pair = {"fast": "claude-3-5-haiku-latest", "deep": "ours"}
     settings = AgentRouting.model_validate({"models": {"anthropic": pair}})
-    model, note = choose_model("anthropic", "fast", Options(), settings)
+    model, note = choose_model("anthropic", "fast", AgentOptions(), settings)
     assert model == PROVIDERS["anthropic"].models.fast and pair["fast"] in note
-    assert choose_model("anthropic", "deep", Options(), settings) == ("ours", None)
-    named = Options(fast_model=pair["fast"], deep_model="other")
+    assert choose_model("anthropic", "deep", AgentOptions(), settings) == ("ours", None)
+    named = AgentOptions(fast_model=pair["fast"], deep_model="other")
     assert choose_model("anthropic", "fast", named, settings) == (pair["fast"], None)
 
 

@@ -95,7 +95,6 @@ CASES = [
         ENV | SECRETS,
     ),
     ("gemini-cli-mcp-client", {".geminiignore": "# keys\r\nsecrets/\r\n"}, SECRETS),
-    ("gemini-cli-mcp-client", {".gitignore": ".env\n"}, ENV),
     ("gemini-cli-mcp-client", {"~/.gemini/policies/own.toml": GEMINI_POLICY}, SECRETS),
     ("cursor-vscode", {".cursorignore": ".env*\n!*.example\n"}, ENV),
     (

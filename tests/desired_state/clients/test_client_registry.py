@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -102,6 +103,44 @@ def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, t
         reply.get("id"): reply for reply in map(json.loads, run("mcp", stdin=lines).splitlines())
     }
     assert [bool(replies[path]["result"].get("isError")) for path in paths] == [True, True, False]
+
+
+# Where a client's name may stand outside its own module, and why.
+NAMED_ELSEWHERE = {
+    "workspace/config/model.py": "the list of names",
+    "agent/access.py": "agent mode's providers, some of which are a client's program",
+    "agent/providers.py": "the same",
+    "agent/request.py": "their flags",
+    "cli/commands/agent.py": "the same",
+    "cli/help.py": "examples",
+    "desired_state/legacy.py": "the names of arufheim-harness's files",
+}
+
+
+def words_in_code(path):
+    """Names and strings, without the comments and docstrings."""
+    tree = ast.parse(path.read_text("utf-8"))
+    docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and id(node) not in docstrings:
+            yield str(node.value)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module or ""
+        yield from (str(getattr(node, field, "")) for field in ("id", "attr", "arg", "name"))
+
+
+def test_a_client_is_named_only_in_its_own_module():
+    # `cursor` is also a word for a place in a list, so only its paths count here.
+    names = "|".join(name for name in get_args(ClientName) if name != "cursor")
+    named = re.compile(rf"(?i){names}|(?:^|/)\.cursor")
+    own = tuple(f"desired_state/clients/{name}" for name in get_args(ClientName))
+    naming = {
+        path.relative_to(PROJECT).as_posix()
+        for package in PACKAGES
+        for path in (PROJECT / package).rglob("*.py")
+        if named.search(path.read_text("utf-8")) and any(map(named.search, words_in_code(path)))
+    }
+    assert {path for path in naming if not path.startswith(own)} == set(NAMED_ELSEWHERE)
 
 
 def test_no_other_module_compares_with_a_clients_name():
