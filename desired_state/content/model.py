@@ -12,6 +12,7 @@ SKILL_FILE = "SKILL.md"
 OWN_NAME = "harness"  # of the skill and the command that harness brings
 INSTRUCTIONS_NAME = "project"  # of the rule that `import` makes of a CLAUDE.md or its like
 IMPORTED_INSTRUCTIONS = f"{SOURCE_FOLDER}/rules/{INSTRUCTIONS_NAME}.md"
+LITTER = frozenset((".git", ".DS_Store", "Thumbs.db", "__pycache__", "node_modules", ".venv"))
 
 MAX_ITEMS = 500  # of each kind, in one source folder
 MAX_TEXT_BYTES = 256 * 1024  # a rule, a command, a subagent or a SKILL.md

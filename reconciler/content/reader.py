@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from desired_state.content import model
-from desired_state.content.model import SKILL_FILE, SOURCE_FOLDER, Item, ItemKind, finding
+from desired_state.content.model import LITTER, SKILL_FILE, SOURCE_FOLDER, Item, ItemKind, finding
 from desired_state.content.source import clashes, combined, parse_item, parse_skill
 from reconciler.content.entries import generated_entries
 from reconciler.draft import Draft
@@ -19,8 +19,6 @@ from workspace.config.presets import pinned_folders
 from workspace.errors import ContentError, FileError
 from workspace.freshness import depends_on
 from workspace.repo import Repo
-
-LITTER = frozenset((".git", ".DS_Store", "Thumbs.db", "__pycache__", "node_modules", ".venv"))
 
 
 class SourceItems(NamedTuple):

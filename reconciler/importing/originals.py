@@ -15,13 +15,13 @@ from desired_state.content.gathering import Gathered
 from desired_state.content.links import AT_ROOT
 from desired_state.content.model import (
     INSTRUCTIONS_NAME,
+    LITTER,
     OWN_NAME,
     SKILL_FILE,
     SOURCE_FOLDER,
     ItemKind,
 )
 from reconciler.content.entries import real_path
-from reconciler.content.reader import LITTER
 from reconciler.importing.credentials import line_with_token
 from reconciler.importing.literals import literal_of
 from reconciler.importing.saved import SavedEntry, SavedField

@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from desired_state.content.links import AT_ROOT
-from desired_state.content.model import SKILL_FILE, SOURCE_FOLDER, ItemKind
-from reconciler.content.reader import LITTER
+from desired_state.content.model import LITTER, SKILL_FILE, SOURCE_FOLDER, ItemKind
 from reconciler.draft import Draft
 from reconciler.importing.edits import with_edits
 from reconciler.importing.literals import with_literal

@@ -1,6 +1,5 @@
 """Get a preset's files with the user's git. They are read as objects: nothing is checked out."""
 
-import io
 import os
 import re
 import tempfile
@@ -9,14 +8,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from desired_state.content import model
-from desired_state.content.model import OWN_NAME, SOURCE_FOLDER, ItemKind
-from reconciler.content.reader import LITTER
+from desired_state.content.model import LITTER, OWN_NAME, SOURCE_FOLDER, ItemKind
 from reconciler.protection import path_key
 from resources.model import Content
-from workspace import git, processes
+from workspace import git
 from workspace.config.load import CONFIG_NAME
 from workspace.config.presets import Preset
 from workspace.errors import HarnessError
+from workspace.git.fetching import fetch_commit, tree_listing
 
 MAX_FILES = 5000
 MAX_BYTES = 32 * 1024 * 1024
@@ -67,16 +66,12 @@ def fetch(root: Path, preset: Preset) -> Fetched:
 def _download(store: Path, root: Path, preset: Preset) -> str:
     git.init(store)
     nearby = os.path.join(root, os.path.expanduser(preset.git))
-    result = git.run(
-        store,
-        *("-c", "gc.auto=0", "-c", "maintenance.auto=false"),
-        *("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules"),
-        *("--", nearby if os.path.exists(nearby) else preset.git, preset.ref),
-        timeout=FETCH_SECONDS,
-    )
-    if result.returncode:
-        said = result.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise PresetError(preset, f"cannot be fetched (git: {said.removeprefix('fatal: ')})")
+    try:
+        fetch_commit(
+            store, nearby if os.path.exists(nearby) else preset.git, preset.ref, FETCH_SECONDS
+        )
+    except git.GitError as error:
+        raise PresetError(preset, f"cannot be fetched (git: {error})") from error
     commit = git.commit_id(store, "FETCH_HEAD")
     if not commit:
         raise PresetError(preset, "names no commit")
@@ -89,17 +84,12 @@ def _listing(store: Path, commit: str, preset: Preset) -> Iterator[_TreeRow]:
     if not git.is_folder(store, tree):
         raise PresetError(preset, f"has no folder {preset.path}; a link to one does not count")
     places = (CONFIG_NAME, SOURCE_FOLDER, *_FOLDERS)
-    words = ["git", "ls-tree", "-r", "-l", "-z", tree, "--", *places]
-    # A few objects can stand for billions of files, so only so much of the listing is read.
-    with processes.start(words, store, own_group=False) as process:
-        assert isinstance(process.stdout, io.RawIOBase)
-        reader = io.BufferedReader(process.stdout)
-        listing = reader.read(_MAX_LISTING_BYTES)
-        if len(listing) == _MAX_LISTING_BYTES:
-            process.kill()
-            raise PresetError(preset, f"holds more than the limit of {MAX_FILES:,} files")
-        if process.wait():
-            raise PresetError(preset, "has a tree that git cannot read")
+    try:
+        listing = tree_listing(store, tree, places, _MAX_LISTING_BYTES)
+    except git.GitError as error:
+        raise PresetError(preset, "has a tree that git cannot read") from error
+    if listing is None:
+        raise PresetError(preset, f"holds more than the limit of {MAX_FILES:,} files")
     for line in listing.split(b"\0")[:-1]:
         facts, _, path = line.decode(errors="surrogateescape").partition("\t")
         mode, _, object_id, size = facts.split()

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from desired_state.content.model import LITTER
 from resources.model import Content, digest
 from resources.storage import Disk
 from workspace import files, json_text
@@ -55,8 +56,6 @@ def folders_on_disk(repo: Repo) -> list[str]:
 
 def read_copy(repo: Repo, folder: str, below: str = "") -> dict[str, Content]:
     """The files of a pinned copy, by their path within it. Raises `FileError` at a link."""
-    from reconciler.content.reader import LITTER
-
     copy: dict[str, Content] = {}
     place = repo.root / folder / below
     if os.path.islink(place):

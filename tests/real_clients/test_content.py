@@ -59,6 +59,22 @@ def test_a_rule_a_rule_by_path_and_a_skill_arrive(team, client):
     assert "SKILL_TEXT" in last
 
 
+def test_copilot_loads_a_skill_with_a_long_description_only_from_our_copy(root):
+    skill = f"---\nname: long\ndescription: LONG_ABOUT {'word ' * 220}\n---\nText\n"
+    write(root, {".agents/skills/long/SKILL.md": skill})
+    for has_copies in (False, True):
+        configure(root, ["copilot"], content=has_copies)
+        harness(root, "setup")
+        assert drive("copilot", root).first_turn.count("LONG_ABOUT") == has_copies
+
+
+def test_claude_gets_the_rules_and_our_block_once_after_an_import(root):
+    write(root, {"CLAUDE.md": "TEAM_TEXT\n"})
+    harness(root, "import")
+    sent = drive("claude", root).first_turn
+    assert (sent.count("TEAM_TEXT"), sent.count("## Working with harness")) == (1, 1)
+
+
 def test_claude_still_loads_a_teams_agents_file_beside_the_rules(root):
     configure(root, ["claude"])
     add_source(root)
