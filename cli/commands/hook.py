@@ -6,6 +6,7 @@ import typer
 
 from cli.hooks.brief import brief
 from cli.hooks.dispatch import answer_stdin
+from cli.hooks.messages import worded
 from cli.options import RepoPath
 from desired_state.clients.hook_protocols import Event
 from desired_state.clients.registry import client_named
@@ -16,13 +17,13 @@ from workspace.repo import find_repo
 def hook(
     client: Annotated[ClientName, typer.Option(help="Whose output form to use.")],
     repo_path: RepoPath = None,
-    event: Annotated[
-        Event | None, typer.Option(help="Answer this event, read from stdin (gates.hooks).")
-    ] = None,
+    event: Annotated[Event | None, typer.Option(help="Answer this event, read from stdin.")] = None,
 ) -> None:
-    """Answer a client's hook. Without --event, print the minimal brief (scaffold.hooks)."""
+    """Answer a client's hook. Without --event, print the minimal brief."""
     if event is None:
-        print(client_named(client).start_hook_output(brief(find_repo(repo_path))))
+        template = client_named(client).hooks.wire["answers"].get("start")
+        line = brief(find_repo(repo_path))
+        print(worded(template, line) if template else line)
     elif repo_path is not None:
         raise typer.BadParameter("an event names its own folder", param_hint="--repo-path")
     else:

@@ -32,7 +32,7 @@ def compile_rules(records: HookRecords, specs: Collection[str]) -> "Rules":
         "wires": {str(client.name): client.hooks.wire for client in CLIENTS},
         "clients": [],
         "is_on": False,
-        "gives_brief": False,
+        "gives_brief": True,  # It tells of a broken config.
         "is_partial": False,
         "verdicts": None,
     }

@@ -32,8 +32,6 @@ from desired_state.clients.read_rules import RuleList, permission_lists
 from desired_state.clients.repo_files import RepoFiles
 from desired_state.clients.settings import (
     allow_list,
-    nested_context,
-    nested_start_hook,
 )
 from desired_state.clients.surroundings import Surroundings, UserFolders, system_folder
 from desired_state.content import forms
@@ -246,12 +244,6 @@ class Claude(Client):
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
         return _read_rules(around)
-
-    def start_hook(self) -> Iterable[Resource]:
-        return [nested_start_hook(self.name, _SETTINGS)]
-
-    def start_hook_output(self, brief: str) -> str:
-        return json_text.compact(nested_context(brief))
 
 
 CLIENT = Claude()

@@ -45,8 +45,6 @@ from desired_state.clients.read_rules import (
 )
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
-    nested_context,
-    nested_start_hook,
     setting,
 )
 from desired_state.clients.surroundings import Surroundings, system_folder
@@ -355,12 +353,6 @@ class Codex(Client):
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
         return _read_rules(around)
-
-    def start_hook(self) -> Iterable[Resource]:
-        return [nested_start_hook(self.name, _HOOKS)]
-
-    def start_hook_output(self, brief: str) -> str:
-        return json_text.compact(nested_context(brief))
 
 
 CLIENT = Codex()

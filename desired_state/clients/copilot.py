@@ -1,6 +1,6 @@
 """GitHub Copilot: its CLI, and VS Code."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from desired_state.clients.dialects import (
@@ -32,11 +32,6 @@ from desired_state.clients.model import (
     Traces,
 )
 from desired_state.clients.repo_files import setting_in
-from desired_state.clients.settings import (
-    hook_command,
-    hook_file,
-    nested_context,
-)
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from desired_state.graph import file
@@ -261,16 +256,6 @@ class Copilot(Client):
             message = "The Copilot CLI ignores .github/mcp.json where there is a .mcp.json"
             hint = "Move its servers to mcpServers in harness.config.json."
             yield Condition("bindings.copilot_cli.hidden", "warn", message, fix_hint=hint)
-
-    def start_hook(self) -> Iterable[Resource]:
-        command = hook_command(self.name)
-        hook = {"type": "command", "bash": command, "powershell": command}
-        text = json_text.pretty({"version": 1, "hooks": {"sessionStart": [hook]}})
-        return [hook_file(self.name, _HOOKS, text)]
-
-    def start_hook_output(self, brief: str) -> str:
-        # The CLI reads the flat form, and VS Code the nested one, from the same hook file.
-        return json_text.compact({"additionalContext": brief, **nested_context(brief)})
 
 
 CLIENT = Copilot()

@@ -20,16 +20,10 @@ from desired_state.clients.hook_protocols import (
 from desired_state.clients.loading import SHARED_INSTRUCTIONS
 from desired_state.clients.model import SHARED_SKILL, Client, Host, PromptFiles, Traces
 from desired_state.clients.read_rules import RuleList, ignore_file, permission_lists
-from desired_state.clients.settings import (
-    hook_command,
-    hook_setting,
-    listed_hook,
-)
 from desired_state.clients.surroundings import Surroundings
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
 from resources.model import Address, Claim, Policy, Resource
-from workspace import json_text
 
 _HOOKS = ".cursor/hooks.json"
 
@@ -138,13 +132,6 @@ class Cursor(Client):
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
         return _read_rules(around)
-
-    def start_hook(self) -> Iterator[Resource]:
-        yield hook_setting(self.name, Address(_HOOKS, "json_entry"), {"version": 1})
-        yield listed_hook(self.name, _HOOKS, "sessionStart", {"command": hook_command(self.name)})
-
-    def start_hook_output(self, brief: str) -> str:
-        return json_text.compact({"additional_context": brief})
 
 
 CLIENT = Cursor()

@@ -58,14 +58,9 @@ from desired_state.clients.read_rules import (
     texts,
 )
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
-from desired_state.clients.settings import (
-    nested_context,
-    nested_start_hook,
-)
 from desired_state.clients.surroundings import Surroundings, UserFolders, system_folder
 from desired_state.content import forms
 from desired_state.content.model import ItemKind
-from resources.model import Resource
 from workspace import files, json_text
 from workspace.config.model import McpServer
 from workspace.errors import FileError
@@ -309,12 +304,6 @@ class Gemini(Client):
 
     def read_rules(self, around: Surroundings) -> Iterable[RuleList]:
         return _read_rules(around)
-
-    def start_hook(self) -> Iterable[Resource]:
-        return [nested_start_hook(self.name, _SETTINGS)]
-
-    def start_hook_output(self, brief: str) -> str:
-        return json_text.compact(nested_context(brief))
 
 
 CLIENT = Gemini()

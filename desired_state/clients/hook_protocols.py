@@ -48,7 +48,6 @@ class HookProtocol(NamedTuple):
     resources: Callable[[str, "HookProtocol"], Iterable[Resource]]  # given the client's name
     activation: str  # what a person does so that they fire
     obstacle: Callable[[Surroundings], str | None] = lambda around: None
-    replaces_start_hook: bool = True
 
 
 def bare_command(client: str, event: Event) -> str:

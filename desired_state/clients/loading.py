@@ -1,10 +1,10 @@
 """The pieces from which each client says what instructions it loads. Pure."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from workspace import markdown
 from workspace.patterns import deferred
 
 Read = Callable[[str], str | None]  # the text of a file in the repo; None where it is absent
@@ -12,7 +12,6 @@ Read = Callable[[str], str | None]  # the text of a file in the repo; None where
 SHARED_INSTRUCTIONS = "AGENTS.md"
 
 _DEEPEST_IMPORT = 5
-_CODE = deferred(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 _IMPORT = deferred(r"(?<!\S)@([^\s#]+)")
 
 
@@ -32,10 +31,19 @@ def present(read: Read, paths: Iterable[str], via: str | None = None) -> list[Lo
 
 def imports(path: str, text: str) -> Iterator[str]:
     """The paths in the repo that `text` names with `@`, outside code."""
-    for name in _IMPORT.findall(_CODE.sub("", text)):
+    for name in _IMPORT.findall(_outside_code(text)):
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
         if not name.startswith("~") and not target.startswith(("/", "../")):
             yield target
+
+
+def _outside_code(text: str) -> str:
+    """The parser is loaded only where a fence may hold an import."""
+    last_import = max((found.start() for found in _IMPORT.finditer(text)), default=0)
+    needs_parser = markdown.may_hold_fences(text[:last_import])
+    code = markdown.fenced_lines(text, strict=True) if needs_parser else ()
+    lines = (line for index, line in enumerate(text.split("\n")) if index not in code)
+    return markdown.without_inline_code("\n".join(lines))
 
 
 def with_imports(read: Read, files: Iterable[Loaded]) -> list[Loaded]:

@@ -136,16 +136,11 @@ class Client(Protocol):
         return ""
 
     def hook_resources(self, *, brief: bool, gates: bool) -> list[Resource]:
-        """The gates bring the brief with them, and it is given once."""
-        own = self.hooks.resources(self.name, self.hooks) if gates else ()
-        needs_start = not self.hooks.replaces_start_hook if gates else brief
-        return [*(self.start_hook() if needs_start else ()), *own]
-
-    def start_hook(self) -> Iterable[Resource]:
-        """What makes it run `harness hook` as a session starts."""
-
-    def start_hook_output(self, brief: str) -> str:
-        """What that command prints, so that the brief reaches the model."""
+        """The hooks for all its events or, for the brief alone, that for the start."""
+        every = self.hooks.events.items()
+        events = {event: name for event, name in every if gates or (brief and event == "start")}
+        wanted = self.hooks._replace(events=events)
+        return list(wanted.resources(self.name, wanted)) if events else []
 
     def binding(self, entry: Resource, repo: RepoFiles) -> Iterable[Resource]:
         """Our server's entry, with the settings that go in the same file, in order."""

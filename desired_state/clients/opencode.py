@@ -35,7 +35,6 @@ from desired_state.clients.opencode_permissions import (
 from desired_state.clients.read_rules import RuleList
 from desired_state.clients.repo_files import RepoFiles, names_in, setting_in
 from desired_state.clients.settings import (
-    hook_file,
     setting,
 )
 from desired_state.clients.surroundings import Surroundings
@@ -93,11 +92,15 @@ _HOST = Host(
 )
 
 
-def _gate_plugin(client: str, protocol: HookProtocol) -> Iterator[Resource]:
-    text = prose.template("scripts/opencode-gates.js")
-    text = text.replace("$TOOLS", edit_matcher(protocol.wire))
-    path = ".opencode/plugins/harness-gates.js"
-    yield file(path, text, Policy.ENFORCED, gate_code(client), clients=(client,))
+def _plugins(client: str, protocol: HookProtocol) -> Iterator[Resource]:
+    """The first puts the brief in each request, compacted or not."""
+    path, text = ".opencode/plugins/harness.js", prose.template("scripts/opencode-plugin.js")
+    yield file(path, text, Policy.CUSTOMISABLE, f"client.{client}.hook", clients=(client,))
+    if "edit" in protocol.events:
+        path = ".opencode/plugins/harness-gates.js"
+        text = prose.template("scripts/opencode-gates.js")
+        text = text.replace("$TOOLS", edit_matcher(protocol.wire))
+        yield file(path, text, Policy.ENFORCED, gate_code(client), clients=(client,))
 
 
 # It has no command hooks, and nothing can send it back. Our plugin passes on what it is given.
@@ -113,10 +116,9 @@ _GATES = HookProtocol(
         "patch_keys": ["patchText"],
         "answers": answer_templates(edit={"reason": WORDS}),
     },
-    {"edit": "tool.execute.before"},
-    _gate_plugin,
+    {"start": "context", "edit": "tool.execute.before"},
+    _plugins,
     "Start `opencode` here, without --pure. They first fire at an edit.",
-    replaces_start_hook=False,  # That plugin puts the brief in each request, compacted or not.
 )
 
 
@@ -276,13 +278,6 @@ class OpenCode(Client):
 
     def denied_tools(self, around: Surroundings) -> dict[str, str]:
         return denied_by_user(around)
-
-    def start_hook(self) -> Iterable[Resource]:
-        plugin = prose.template("scripts/opencode-plugin.js")
-        return [hook_file(self.name, ".opencode/plugins/harness.js", plugin)]
-
-    def start_hook_output(self, brief: str) -> str:
-        return brief
 
 
 CLIENT = OpenCode()

@@ -254,3 +254,17 @@ def test_metrics_count_denials_and_send_backs(root):
     assert counted["hook_send_backs_by_reason"] == {"receipt": 1}
     assert "Edits denied: 2 (claude 1, codex 1)" in harness(root, "metrics").stdout
     assert harness_json(root, "metrics", "--reset")["hook_denials"] == 0
+
+
+def test_the_brief_alone_is_the_start_event_and_gates_nothing(root):
+    config = {"scaffold": {"hooks": True}, "gates": {"hooks": False}}
+    write(root, {"harness.config.json": config})
+    harness(root, "setup", "--clients", "all")
+    commands = [c for name in HOOK_FILES for c in commands_in(read_json(root / name)["hooks"])]
+    assert len(commands) == len(HOOK_FILES) and all("--event start" in each for each in commands)
+    assert [path.name for path in (root / ".opencode/plugins").glob("*.js")] == ["harness.js"]
+    agent = Conversation(root)
+    assert "harness status: " in str(agent.send("start"))
+    assert agent.denial("harness.config.json") is None
+    write(root, {"harness.config.json": {"gates": {"hooks": False}}})
+    assert agent.send("start") == {}

@@ -16,7 +16,6 @@ MODULE = """
 from desired_state.clients.dialects import EDITOR
 from desired_state.clients.hook_protocols import USUAL_EVENTS, USUAL_WIRE, HookProtocol, in_groups
 from desired_state.clients.model import SHARED_SKILL, Client, Host, PromptFiles
-from desired_state.clients.settings import nested_start_hook
 from desired_state.content import forms
 
 
@@ -52,12 +51,6 @@ class Quill(Client):
         subagents=forms.SubagentFiles(".quill/{}.md", readonly={}, limit_keys=()),
     )
 
-    def start_hook(self):
-        return [nested_start_hook(self.name, ".quill/hooks.json")]
-
-    def start_hook_output(self, brief):
-        return f"quill: {brief}"
-
 
 CLIENT = Quill()
 """
@@ -85,7 +78,7 @@ def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, t
     assert "harness_status" in (root / "QUILL.md").read_text()
     assert not (root / ".opencode").exists()
     assert "Dip it in ink." in run("doctor")
-    assert run("hook", "--client", "quill").startswith("quill: ")
+    assert "harness status: " in run("hook", "--client", "quill")
     run("config", "set", "gates.hooks", "true")
     run("repair")
     assert "scribble" in read_json(root / ".quill/hooks.json")["hooks"]["PreToolUse"][0]["matcher"]
