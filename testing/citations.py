@@ -37,9 +37,9 @@ _INLINE_TESTS = re.compile(r"#\[(?:\w+::)?test\b|import\.meta\.vitest|^test \"|>
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()\s]*+\)")
 _SEPARATOR = re.compile(r"(?::[0-9]+(?:-[0-9]+)?|#L[0-9]+)?`?\s*+(::|[#>›]|:(?=\S))?\s*+`?")
 _QUOTED = re.compile(r"(?<!\w)(?:\"([^\"]++)\"|“([^”]++)”|'([^']++)'(?!\w))")
-_CHAIN = re.compile(r"(\w+(?>(?:::|[./#])\w+)*+)(\[[^\]]*+\])?")
+_CHAIN = re.compile(r"(\w+(?>(?:::|[./#$])\w+)*+)(\[[^\]]*+\])?")
 _TEST_NAME = re.compile(r"(?:test_|[tT]est[A-Z0-9]|should_|it_)\w+|\w+(?:_test|Tests?)|tests")
-_PHP_METHOD = re.compile(r"test[A-Z_\d]|\w+(?:::\w+)*+(?! +[\w>›→])")
+_PHP_METHOD = re.compile(r"test[A-Z_\d]|\w++(?:::\w+)*+(?! +[\w>›→])")
 _LITERAL = r"""(["'`])((?:(?!\1).)+)\1"""
 _TITLE = rf"(?:\b(?:it|test|specify|describe|context)[\w.]*|[)`])[ (]\s*{_LITERAL}"
 _TODO = rf"\b(?:it|test)\.todo\(\s*{_LITERAL}"
@@ -138,7 +138,7 @@ def _named_in(file: str, rest: str) -> Iterator[Citation]:
             return
         chain = _CHAIN.match(rest)
         if chain:
-            *outer, last = re.split(r"::|[./#]", chain[1])
+            *outer, last = re.split(r"::|[./#$]", chain[1])
             # A Go subtest is named at run time.
             names = (outer[0],) if "/" in chain[1] else (*outer, last + (chain[2] or ""))
             yield Citation(file, names)
@@ -153,7 +153,7 @@ def _loose_names(file: str | None, words: str) -> Iterator[Citation]:
             yield Citation(file, ("".join(title),))
         words = _QUOTED.sub("", words)
     for chain in _CHAIN.finditer(words):
-        parts = re.split(r"::|[./#]", chain[1])
+        parts = re.split(r"::|[./#$]", chain[1])
         if any(map(_TEST_NAME.fullmatch, parts)) and parts != ["tests"]:
             yield Citation(file, (parts[0] if "/" in chain[1] else parts[-1],))
 
@@ -202,6 +202,11 @@ class _Tree:
         path, content = test.file or "", self._text(test.file or "") or ""
         matching = report.matching(path, "::".join(test.names) or None)
         if _is_titled(path):
+            if not matching and test.names and _is_suite(test.names[-1], content):
+                # In a name that joins its titles with spaces, only the source marks a suite.
+                matching = [
+                    t for t in report.matching(path, None) if f" {test.names[-1]} " in f" {t.name}"
+                ]
             todo = re.findall(_TODO, content)  # jest-junit writes it like a pass.
             matching = [
                 each._replace(result="skipped") if _is_todo(each, todo, content) else each
@@ -239,6 +244,10 @@ def _is_titled(path: str) -> bool:
 @lru_cache(maxsize=8)
 def _titles(content: str) -> list[str]:
     return [title for _, title in re.findall(_TITLE, content.replace("\\", ""))]
+
+
+def _is_suite(title: str, content: str) -> bool:
+    return bool(re.search(rf"\b(?:describe|context)[ (][\"'`]{re.escape(title)}[\"'`]", content))
 
 
 def _ends_with(test: ReportedTest, title: str) -> bool:

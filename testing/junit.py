@@ -70,8 +70,9 @@ def _test_of(case: "Element", folder: str) -> ReportedTest:
     if result == "failed":
         headline, details = problems[0].get("message", ""), (problems[0].text or "").strip()
         message = details if headline in details else f"{headline}\n{details}".strip()
-    # Pest writes `tests/SumTest.php::it adds`.
-    file = case.get("file", "").partition("::")[0].replace("\\", "/").removeprefix("./")
+    # Pest writes `tests/SumTest.php::it adds`, and for a PHPUnit class `Sum (Tests\Sum)::Adds`.
+    place = case.get("file", "").partition("::")[0].replace("\\", "/").removeprefix("./")
+    file = place if re.search(r"\.\w+$", place) else ""
     was_rerun = any(child.tag in ("flakyFailure", "flakyError") for child in case)  # Surefire
     name = case.get("name", "")
     classname = case.get("classname") or case.get("class") or (file and name)

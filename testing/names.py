@@ -24,7 +24,7 @@ def has_name(cited: str, classname: str, name: str) -> bool:
     if re.fullmatch(r"\w+([.#]\w+)+", cited):  # unittest's Class.test, Java's Class#test
         wanted = re.split(r"[.#]", cited)
     for spelling in {name, _PARAMETERS.sub("", name)}:
-        if spelling == cited:
+        if spelling == cited or _is_prettified(wanted[-1], classname, spelling):
             return True
         for separator, cited_levels in ((_TITLES, wanted), (_LEVELS, _LEVELS.split(cited))):
             levels = iter([*_CLASSES.split(classname), *separator.split(spelling)])
@@ -61,6 +61,12 @@ def _is_level(cited: str, level: str) -> bool:
     # Pest puts a describe's title in backticks, and `it` before a title. Go has no spaces.
     spellings = (level, level.strip("`"), level.removeprefix("it "))
     return cited in spellings or cited.replace(" ", "_") == level or fills_in(cited, level)
+
+
+def _is_prettified(method: str, classname: str, name: str) -> bool:
+    """Pest reports PHPUnit's `testAddsTwo` as `Adds two`."""
+    is_of_pest = classname.startswith("Tests.") and method.startswith("test")
+    return is_of_pest and method[4:].replace("_", "").lower() == name.replace(" ", "").lower()
 
 
 def _joins_titles(classname: str, name: str) -> bool:

@@ -99,6 +99,12 @@ def test_a_cited_test_is_found_under_each_runners_name(
         (PASSING, "passed"),
         (f"\ufeff<?xml version='1.0' encoding='UTF-8'?>\r\n{PASSING}", "passed"),
         ('<testsuites><testcase name="outside a suite"/></testsuites>', "passed"),
+        (
+            PASSING.replace(
+                "/>", "><system-out>\x1b[32m\x07\x00&#27;&#x0;</system-out></testcase>"
+            ),
+            "passed",
+        ),
         ('<testsuites tests="5"/>', "no_tests"),
         ('<testsuite><testcase name="a"><skipped/></testcase></testsuite>', "no_tests"),
         ('<testsuite><testcase name="a"><error/></testcase></testsuite>', "failed"),
