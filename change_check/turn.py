@@ -127,14 +127,20 @@ class Turn:
     """An agent's turn in one checkout.
 
     Where it came in mid-turn there is no baseline. Its work is then what has been written since
-    `began_ns` or, where even that is not known, what its tools have `edited`.
+    `began_ns` or, where even that is not known, what its tools have `edited`. The files of
+    `other_agents` in the same checkout are not its work.
     """
 
     def __init__(
-        self, look: Look, before: Baseline | None, began_ns: int | None, edited: Collection[str]
+        self,
+        look: Look,
+        before: Baseline | None,
+        began_ns: int | None,
+        edited: Collection[str],
+        other_agents: Collection[str],
     ) -> None:
         self._look, self._before, self._began_ns, self._edited = look, before, began_ns, edited
-        self._repo = look.repo
+        self._repo, self._other_agents = look.repo, other_agents
 
     def undone(self) -> list[Undone]:
         try:
@@ -166,7 +172,8 @@ class Turn:
 
     @cached_property
     def _own_paths(self) -> Collection[str]:
-        written = self._authorship.paths if self._authorship else self._edited
+        written = {*(self._authorship.paths if self._authorship else self._edited)}
+        written.difference_update(self._other_agents)
         return written if self._before else set(filter(self._may_have_written, written))
 
     def _may_have_written(self, path: str) -> bool:
@@ -193,8 +200,8 @@ class Turn:
         authorship, now = self._authorship, self._look.standing
         if authorship is None or now is None:
             return True
-        if authorship.git_has_moved_files:
-            return False
+        if authorship.git_has_moved_files or any(map(self._is_source, authorship.paths)):
+            return False  # Git or another agent accounts for the change.
         if any(map(self._is_source, authorship.taken_back)):
             return any(map(self._is_source, now.uncommitted))  # Else it is back at its commit.
         # An edit that git does not show, such as one inside a submodule.

@@ -23,6 +23,7 @@ BRIEF_OWED = "brief-owed"
 
 _MAX_BYTES = 8 * 1024 * 1024
 _KEPT_SECONDS = 14 * 24 * 3600
+_LONGEST_TURN_SECONDS = 4 * 3600  # One that is open for longer was broken off.
 _CONVERSATION = "conversation-"
 _TALLY = "tally"
 _PLAINLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -108,9 +109,24 @@ class HookRecords:
     def prune(self) -> None:
         """Forget the conversations of long ago."""
         oldest = time.time_ns() - _KEPT_SECONDS * 10**9
-        for name in os.listdir(self._folder) if os.path.isdir(self._folder) else ():
+        for name in self._names():
             if name.startswith(_CONVERSATION) and (self.written_ns(name) or oldest) < oldest:
                 self.remove(name)
+
+    def edited_by_others(self, conversation: str, since_ns: int) -> set[str]:
+        """The paths given to the tools of the other conversations that have run since then."""
+        own, paths = conversation_name(conversation, EDITED), set[str]()
+        for name in self._names():
+            if name.endswith(f".{EDITED}") and name != own:
+                stem = name.removesuffix(EDITED)
+                latest = max(self.written_ns(stem + part) or 0 for part in (BASELINE, EDITED))
+                began = self.written_ns(stem + TURN) or 0
+                if latest >= since_ns or began >= since_ns - _LONGEST_TURN_SECONDS * 10**9:
+                    paths.update(map(str, self.lines(name)))
+        return paths
+
+    def _names(self) -> list[str]:
+        return os.listdir(self._folder) if os.path.isdir(self._folder) else []
 
     def note_fired(self, client: str, event: str) -> None:
         """The first time, and at each start. Every write makes a running server look again."""

@@ -72,7 +72,8 @@ class Conversation:
             before = self._baseline(checkout)
             look = looks[checkout] = _look(checkout, before)
             edited = set(map(str, checkout.records.lines(self._name(EDITED))))
-            undone = Turn(look, before, began_ns, edited).undone() if look else []
+            others = checkout.records.edited_by_others(self._id, began_ns) if began_ns else set()
+            undone = Turn(look, before, began_ns, edited, others - edited).undone() if look else []
             # A send-back that cannot be counted could repeat without end.
             if look and undone and records.write(self._name(SEND_BACKS), so_far + 1):
                 checkout.records.count("send_backs", self._message.client, undone[0].code)

@@ -154,7 +154,9 @@ def test_hooks_go_beside_the_users_own_and_out_again(root):
     commands = [c for name in HOOK_FILES for c in commands_in(read_json(root / name)["hooks"])]
     commands.remove("./mine")
     assert len(commands) == 22 and all("--event" in command for command in commands)
-    for command in commands if os.name == "posix" else ():  # Here harness is not on PATH.
+    # Cursor's end in the event that it appends, and it carries on after a hook that fails.
+    must_end_well = [command for command in commands if "--client cursor" not in command]
+    for command in must_end_well if os.name == "posix" else ():  # Here harness is not on PATH.
         missing = subprocess.run(["/bin/sh", "-c", command], env={"PATH": ""}, capture_output=True)
         assert (missing.returncode, missing.stdout) == (0, b"")
     harness(root, "config", "set", "gates.hooks", "false")

@@ -125,6 +125,16 @@ def test_after_a_switch_it_answers_only_for_the_feature_that_it_changed(project)
     assert ":mine is closed without" in said and "export" not in said
 
 
+def test_a_second_agents_edits_in_the_same_checkout_are_that_agents(project):
+    asks, works = Conversation(project.root, "asks").begin(), Conversation(project.root).begin()
+    works.write({"app.py": "4\n", "tests/test_app.py": TEST.replace("3", "4")})
+    assert asks.send_back() is None
+    assert "test_total now asserts" in works.send_back()
+    asks.send("prompt")
+    shell(project, EDIT)
+    assert "weaker" not in asks.send_back()
+
+
 @pytest.mark.parametrize("names_its_project", [True, False])
 @pytest.mark.parametrize("work", ["", WEAKEN, f"{WEAKEN}; git commit -am mine"])
 def test_a_worktree_that_it_enters_in_mid_turn(project, monkeypatch, names_its_project, work):
