@@ -21,7 +21,7 @@ _MOST_FILES_READ, _MOST_BYTES_READ = 2000, 1024 * 1024
 _STASHES_KEPT = 5
 
 
-class Standing(NamedTuple):
+class GitStanding(NamedTuple):
     """Where a checkout stood in git at one moment."""
 
     commit: str | None
@@ -31,13 +31,13 @@ class Standing(NamedTuple):
     stashes: list[str]
 
 
-def standing(root: Path) -> Standing | None:
+def standing(root: Path) -> GitStanding | None:
     """None outside git, and before the first commit."""
     commit, second = git.commit_id(root), int(time.time()) - 1  # Git's clock may lag by a tick.
     if commit is None:
         return None
     made, stashes = moves.moves_since(root, second), moves.stashes(root)[:_STASHES_KEPT]
-    return Standing(commit, second, len(made), _uncommitted(root, commit), stashes)
+    return GitStanding(commit, second, len(made), _uncommitted(root, commit), stashes)
 
 
 def _uncommitted(root: Path, commit: str) -> dict[str, list[str]]:
@@ -60,7 +60,7 @@ def _marks(edit: Edit) -> list[str]:
 class Authorship:
     """What was written between two standings of one checkout."""
 
-    def __init__(self, root: Path, before: Standing, now: Standing) -> None:
+    def __init__(self, root: Path, before: GitStanding, now: GitStanding) -> None:
         self._root, self._before, self._now = root, before, now
 
     @cached_property
@@ -73,11 +73,11 @@ class Authorship:
         return moves.uncommitted_merge(checkout) if checkout else None
 
     @cached_property
-    def _new_commits(self) -> list[moves.Commit]:
+    def _new_commits(self) -> list[moves.LoggedCommit]:
         return moves.commits_after(self._root, self._before.commit)
 
     @cached_property
-    def _own_commits(self) -> list[tuple[moves.Move, moves.Commit]]:
+    def _own_commits(self) -> list[tuple[moves.Move, moves.LoggedCommit]]:
         """Each as it was made, and as it stands on the branch now."""
         written = [move for move in self._moves if move.is_written_here]
         present = {each.identity: each for each in self._new_commits} if written else {}

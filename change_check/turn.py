@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from change_check.authorship import Authorship, Standing, standing
+from change_check.authorship import Authorship, GitStanding, standing
 from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature, times_resumed
 from workflow.backlog.store import Backlog
@@ -28,7 +28,7 @@ class Baseline(NamedTuple):
 
     pattern: str  # of the source files. It holds for the turn, whatever the config then says.
     source: str  # a digest of those files
-    standing: Standing | None
+    standing: GitStanding | None
     weakened: list[str]
     faults: list[str]
     blocked: list[str]
@@ -37,7 +37,7 @@ class Baseline(NamedTuple):
 def parse_baseline(stored: Any) -> Baseline | None:
     try:
         baseline = Baseline(*stored)
-        return baseline._replace(standing=baseline.standing and Standing(*baseline.standing))
+        return baseline._replace(standing=baseline.standing and GitStanding(*baseline.standing))
     except TypeError:
         return None
 
@@ -69,7 +69,7 @@ class Look:
         return self.source.digest({})
 
     @cached_property
-    def standing(self) -> Standing | None:
+    def standing(self) -> GitStanding | None:
         return standing(self.repo.root)
 
     @cached_property
@@ -123,7 +123,7 @@ class Look:
         return {}
 
 
-class Turn:
+class ConversationTurn:
     """An agent's turn in one checkout.
 
     Where it came in mid-turn there is no baseline. Its work is then what has been written since
@@ -165,7 +165,7 @@ class Turn:
         if self._before:
             then = self._before.standing
         elif self._began_ns:
-            then = Standing(None, self._began_ns // 10**9, 0, {}, now.stashes)
+            then = GitStanding(None, self._began_ns // 10**9, 0, {}, now.stashes)
         else:
             then = now._replace(uncommitted={})
         return Authorship(self._repo.root, then, now) if then else None

@@ -20,7 +20,7 @@ from workspace.errors import HarnessError
 from workspace.repo import Repo
 
 
-class Step(NamedTuple):
+class ScriptedStep(NamedTuple):
     tool: str
     detail: str
     arguments: Mapping[str, Any]
@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 class Made(NamedTuple):
-    step: Step
+    step: ScriptedStep
     reply: str
     questions: int  # that the person was asked
 
@@ -56,34 +56,36 @@ _SPEC = """\
 """
 
 
-def _edits(source: str, name: str, expected: int) -> tuple[Step, ...]:
+def _edits(source: str, name: str, expected: int) -> tuple[ScriptedStep, ...]:
     written = {
         f"test_{name}.py": _TEST.format(name=name, expected=expected),
         "prices.py": source,
         "CHANGELOG.md": f"# Changelog\n\n- `{name}` counts every price.\n",
     }
     return tuple(
-        Step("write_file", path, {"path": path, "content": content}, is_edit=True)
+        ScriptedStep("write_file", path, {"path": path, "content": content}, is_edit=True)
         for path, content in written.items()
     )
 
 
-_RUN_TESTS = Step("run_command", "harness test", {"command": "harness test"})
+_RUN_TESTS = ScriptedStep("run_command", "harness test", {"command": "harness test"})
 _PROOF = {"evidence": "R1 -> test_mean.py::Prices::test_mean", "review": "Verdict: APPROVED"}
 PATHS = {
     "feature": (
-        Step("harness_add", "sdd", {"name": "mean", "description": "Mean price", "sdd": True}),
-        Step("write_file", "the spec", {"path": "specs/mean/spec.md", "content": _SPEC}),
-        Step("harness_update", "in_progress", {"id": "mean", "status": "in_progress"}),
+        ScriptedStep(
+            "harness_add", "sdd", {"name": "mean", "description": "Mean price", "sdd": True}
+        ),
+        ScriptedStep("write_file", "the spec", {"path": "specs/mean/spec.md", "content": _SPEC}),
+        ScriptedStep("harness_update", "in_progress", {"id": "mean", "status": "in_progress"}),
         *_edits(_TOTAL + _MEAN, "mean", 3),
         _RUN_TESTS,
-        Step("harness_update", "done", {"id": "mean", "status": "done", **_PROOF}),
+        ScriptedStep("harness_update", "done", {"id": "mean", "status": "done", **_PROOF}),
     ),
     "fix": (
-        Step("harness_add", "start", {"name": "first_price", "start": True}),
+        ScriptedStep("harness_add", "start", {"name": "first_price", "start": True}),
         *_edits(_TOTAL.replace("[1:]", ""), "total", 6),
         _RUN_TESTS,
-        Step("harness_update", "done", {"id": "first_price", "status": "done"}),
+        ScriptedStep("harness_update", "done", {"id": "first_price", "status": "done"}),
     ),
 }
 
@@ -110,7 +112,7 @@ def _scratch_repo(root: Path, state: StateFormat) -> Repo:
     return repo
 
 
-def _make(session: Session, step: Step) -> Made:
+def _make(session: Session, step: ScriptedStep) -> Made:
     """The client can ask, and the person says yes."""
     call = Call(session, can_ask=True)
     while True:

@@ -7,7 +7,7 @@ import contextlib
 from typing import NamedTuple
 
 from runner.worktrees import Worktree
-from workflow.actions.record_event import Report, record_event
+from workflow.actions.record_event import ReportedEvent, record_event
 from workflow.actions.reopen import reopen_feature
 from workflow.actions.update import update_feature
 from workflow.backlog.feature import Feature, Status, fields_of, status_of
@@ -184,14 +184,14 @@ class FeatureState:
                 return
             now = loop.state.phase
             if now == "analyze":
-                report = Report("analyze", "leader", "failed", "The attempt did not hold")
+                report = ReportedEvent("analyze", "leader", "failed", "The attempt did not hold")
                 report = report._replace(progress_delta="partial")
             elif now == "route_back":
-                report = Report("route_back", "leader", "retry", "Trying again")
+                report = ReportedEvent("route_back", "leader", "retry", "Trying again")
                 report = report._replace(strategy_delta=_NEW_STRATEGY)
             elif order.index(now) < order.index(phase):
                 name, actor, summary = _FORWARD[now]
-                report = Report(
+                report = ReportedEvent(
                     name, actor, "success", review if review and now == "review" else summary
                 )
             else:
@@ -206,7 +206,7 @@ class FeatureState:
         if loop.state.status == "open":
             phase, actor, _ = _FORWARD[loop.state.phase]
             outcome = "changes_requested" if failure.phase == "review" else "failed"
-            report = Report(
+            report = ReportedEvent(
                 phase,
                 actor,
                 outcome,

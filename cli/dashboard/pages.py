@@ -72,7 +72,8 @@ class WorkPage(Vertical):
     @on(OptionList.OptionHighlighted)
     def _show_feature(self) -> None:
         pane = self.query_one(Pane)
-        if card := self._backlog.chosen:
+        card = self._backlog.chosen
+        if card:
             detail = work_views.feature_detail(card, "Press a to read it.")
             pane.show(work_views.feature_title(card), detail)
         else:
@@ -92,7 +93,8 @@ class WorkPage(Vertical):
         self.action_read()
 
     def action_read(self, _waits: bool = False) -> None:
-        if (card := self._readable()) and self.screen.is_active:
+        card = self._readable()
+        if card and self.screen.is_active:
             read_feature(self.app, self._repo, card)
 
 
@@ -161,7 +163,8 @@ class MemoryPage(Vertical):
     @on(OptionList.OptionHighlighted)
     def _show_entry(self) -> None:
         pane = self.query_one(Pane)
-        if entry := self._results.chosen:
+        entry = self._results.chosen
+        if entry:
             pane.show(line(f"#{entry.id} {entry.type}"), memory_views.memory_detail(entry))
         elif self._problem:
             pane.show(Text("Memory"), block(self._problem, "red"))

@@ -45,7 +45,7 @@ class Card(NamedTuple):
         return self.is_open and (spent or self.approval in ("missing", "void"))
 
 
-class Group(NamedTuple):
+class StatusGroup(NamedTuple):
     status: str
     cards: list[Card]
     total: int
@@ -59,7 +59,7 @@ class Recall(NamedTuple):
 class Snapshot(NamedTuple):
     health: Health
     branch: str | None
-    groups: list[Group]
+    groups: list[StatusGroup]
     backlog_problem: str | None
     recent: Recall
     metrics: dict[str, Any]
@@ -95,19 +95,19 @@ def recall(repo: Repo, query: str) -> Recall:
         return Recall([], repo.describe(error))
 
 
-def _groups(backlog: Backlog) -> list[Group]:
+def _groups(backlog: Backlog) -> list[StatusGroup]:
     listing = Listing(backlog)
     card = partial(_card, backlog, Loops(backlog), listing)
     by_status = {status: listing.with_status(status) for status in _ORDER}
     by_status["unknown"] = [each for each in backlog.open if each.get("status") not in STATUSES]
     groups = [
-        Group(status, [card(f, True) for f in found[:_OPEN_SHOWN]], len(found))
+        StatusGroup(status, [card(f, True) for f in found[:_OPEN_SHOWN]], len(found))
         for status, found in by_status.items()
     ]
     done = [*backlog.with_status("done"), *backlog.closed]
     for status, ended in (("done", done), ("cancelled", listing.with_status("cancelled"))):
         groups.append(
-            Group(status, [card(f, False) for f in ended[::-1][:_DONE_SHOWN]], len(ended))
+            StatusGroup(status, [card(f, False) for f in ended[::-1][:_DONE_SHOWN]], len(ended))
         )
     return [group for group in groups if group.total]
 
@@ -117,10 +117,12 @@ def _card(
 ) -> Card:
     card = Card(feature, is_open, backlog.waits_for(feature) if is_open else [])
     try:
-        if is_open and (claim := listing.claims.on(feature)):
+        claim = listing.claims.on(feature) if is_open else None
+        if claim:
             card = card._replace(claimed_in=str(claim.root))
         # The spec of a closed feature may have been archived by the tool that wrote it.
-        if is_sdd(feature) and ((spec := spec_of(backlog.places, feature)).texts or is_open):
+        spec = spec_of(backlog.places, feature) if is_sdd(feature) else None
+        if spec and (spec.texts or is_open):
             card = card._replace(spec=spec)
             approvals = listing.approvals if is_open else Approvals(backlog.repo, mode="local")
             approval = approvals.of(feature, spec)

@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from change_check.turn import Baseline, Look, Turn, Undone, parse_baseline
+from change_check.turn import Baseline, ConversationTurn, Look, Undone, parse_baseline
 from cli.hooks.checkouts import Checkouts, GatedCheckout
 from cli.hooks.messages import Message
 from reconciler.inventory import parse_inventory
@@ -73,7 +73,11 @@ class Conversation:
             look = looks[checkout] = _look(checkout, before)
             edited = set(map(str, checkout.records.lines(self._name(EDITED))))
             others = checkout.records.edited_by_others(self._id, began_ns) if began_ns else set()
-            undone = Turn(look, before, began_ns, edited, others - edited).undone() if look else []
+            undone = (
+                ConversationTurn(look, before, began_ns, edited, others - edited).undone()
+                if look
+                else []
+            )
             # A send-back that cannot be counted could repeat without end.
             if look and undone and records.write(self._name(SEND_BACKS), so_far + 1):
                 checkout.records.count("send_backs", self._message.client, undone[0].code)

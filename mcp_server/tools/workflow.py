@@ -170,11 +170,11 @@ def loop_status(call: Call, arguments: LoopStatus) -> Result:
     risk="R1",
 )
 def loop_event(call: Call, arguments: LoopEvent) -> Result:
-    from workflow.actions.record_event import Report, record_event
+    from workflow.actions.record_event import ReportedEvent, record_event
     from workflow.backlog.lookup import id_of
     from workflow.backlog.store import read_backlog
 
-    report = Report(*(getattr(arguments, field) for field in Report._fields))
+    report = ReportedEvent(*(getattr(arguments, field) for field in ReportedEvent._fields))
     given = arguments.feature_id
     feature_id = given if isinstance(given, int) else id_of(read_backlog(call.repo), given)
     return record_event(call.repo, feature_id, report)

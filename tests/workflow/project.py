@@ -7,7 +7,7 @@ import pytest
 from tests.support import commit_all, git, read_json, write
 from workflow.actions.add import add_feature
 from workflow.actions.approve import approve, waiting_request
-from workflow.actions.record_event import Report, record_event
+from workflow.actions.record_event import ReportedEvent, record_event
 from workflow.actions.update import update_feature
 from workflow.checks.registry import check_workflow
 from workflow.gates.receipts import recording_receipt
@@ -181,7 +181,9 @@ class Project:
         return run.receipt_note
 
     def event(self, feature_id, phase, outcome="success", **details):
-        return record_event(self.repo, feature_id, Report(phase, "leader", outcome, "s", **details))
+        return record_event(
+            self.repo, feature_id, ReportedEvent(phase, "leader", outcome, "s", **details)
+        )
 
     def spend_budget(self, feature_id):
         self.event(feature_id, "plan", "failed")

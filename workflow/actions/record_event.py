@@ -17,7 +17,7 @@ from workspace.repo import Repo
 _MEANS_SUCCESS = ("ok", "pass")
 
 
-class Report(NamedTuple):
+class ReportedEvent(NamedTuple):
     phase: Phase
     actor: Actor
     outcome: str
@@ -29,7 +29,7 @@ class Report(NamedTuple):
     next_actor: Actor | None = None
 
 
-def record_event(repo: Repo, feature_id: int, report: Report) -> dict[str, Any]:
+def record_event(repo: Repo, feature_id: int, report: ReportedEvent) -> dict[str, Any]:
     """Store one event, and return the reply of `harness_loop_event`."""
     outcome, summary = _known_outcome(report.outcome), text.required(report.summary, "summary")
     optional = ("verification", "error_signature", "strategy_delta", "next_actor")

@@ -129,7 +129,8 @@ def start_added(repo: Repo, reply: dict[str, Any]) -> dict[str, Any]:
 
 def _why_not_started(repo: Repo, reply: dict[str, Any], refusal: GateError) -> str:
     """Without the layouts of a spec, where the reply holds them already."""
-    if "write" not in reply or not (spec := spec_of(Places(repo), reply["added"])).is_unwritten:
+    spec = spec_of(Places(repo), reply["added"]) if "write" in reply else None
+    if spec is None or not spec.is_unwritten:
         return str(refusal)
     others = [each for each in refusal.problems if each not in spec.problems()]
     return str(GateError(reply["added"], "in_progress", [*others, "Write its spec first."]))
@@ -148,7 +149,8 @@ def _check_left_to_agents(
         return
     kept = [id_of(backlog, each) for each in depends_on]
     unfinished = [d for d in backlog.waits_for(feature) if type(d) is int and backlog.find(d)]
-    if dropped := [d for d in unfinished if d not in kept]:
+    dropped = [d for d in unfinished if d not in kept]
+    if dropped:
         named = text.listed(labels_of(backlog, dropped))
         raise HarnessError(
             f"Feature {label(feature)} waits for {named}: keep that in depends_on "
@@ -169,7 +171,8 @@ def _edit(
     details.apply(backlog.places, feature)
     if depends_on is not None:
         set_dependencies(backlog, feature, depends_on)
-        if feature.get("status") == "in_progress" and (waiting := backlog.waits_for(feature)):
+        waiting = backlog.waits_for(feature) if feature.get("status") == "in_progress" else None
+        if waiting:
             raise HarnessError(
                 f"Feature {label(feature)} is in progress, so it cannot wait for "
                 f"{text.listed(labels_of(backlog, waiting))}. Set it to blocked or pending first."
@@ -275,7 +278,8 @@ def _close(backlog: Backlog, feature: Feature, gained: Feature, given: Given) ->
     advice = ["Commit the work together with the workflow's files."]
     if not archived["receipts"]:
         advice.append("No test was required: no testing command of harness.config.json applies.")
-    if weakened := recorded_messages(archived.get("tests_weakened")):
+    weakened = recorded_messages(archived.get("tests_weakened"))
+    if weakened:
         advice.append(f"Tell the person of weakened tests: {text.listed(weakened, _NAMED)}.")
     total = unfinished_count(backlog)
     return {"updated": archived, "total_features": total, "next": " ".join(advice)}

@@ -27,7 +27,7 @@ class WorktreeClaim(NamedTuple):
     branch: str
 
 
-class Claims:
+class WorktreeClaims:
     """Made for one operation."""
 
     def __init__(self, repo: Repo) -> None:

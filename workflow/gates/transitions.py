@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from testing.citations import MissingTest, missing_tests
 from testing.weakened import weakened_tests
 from workflow.backlog.branches import read_branches
-from workflow.backlog.claims import Claims
+from workflow.backlog.claims import WorktreeClaims
 from workflow.backlog.feature import Feature, is_sdd
 from workflow.backlog.store import Backlog
 from workflow.gates import rules
@@ -55,7 +55,7 @@ def may_become(
     """`given` is evidence that is not in its files yet."""
     ruling = Ruling()
     if status in ("in_progress", "done", "cancelled"):
-        ruling.add("claimed", rules.claim_problems(Claims(backlog.repo).on(feature)))
+        ruling.add("claimed", rules.claim_problems(WorktreeClaims(backlog.repo).on(feature)))
     if status == "in_progress":
         _start(ruling, backlog, feature, loop)
     elif status == "done":

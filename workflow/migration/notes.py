@@ -80,7 +80,8 @@ def as_lists(places: Places, united: United, changes: FileChanges) -> None:
         read_draft(places) if places.format == "files" else read_markdown(places.draft_notes, "")
     )
     waiting = [places.draft_notes]
-    if places.format == "files" and (active := _started_here(places, united)):
+    active = _started_here(places, united) if places.format == "files" else None
+    if active:
         waiting.insert(0, own_notes.path_of(places, active))
     for path in waiting:
         content = draft if path == places.draft_notes else read_markdown(path, "")
@@ -107,7 +108,8 @@ def _join_past(places: Places, united: United, changes: FileChanges, skipped: Pa
     still_open = {r.stored.feature["name"] for r in united.records if not r.stored.closed}
     for feature in (f for f in united.features if f["name"] not in still_open):
         path = own_notes.path_of(places, feature)
-        if content := read_markdown(path, ""):
+        content = read_markdown(path, "")
+        if content:
             moment = str(feature.get("closed_at")).replace(":", "-").replace(".", "-")
             entries.append((moment, closing_entry(feature, Notes(content))))
             changes.remove(path)

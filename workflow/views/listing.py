@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from workflow.backlog.claims import Claims
+from workflow.backlog.claims import WorktreeClaims
 from workflow.backlog.feature import Feature, in_order, is_sdd, status_of
 from workflow.backlog.store import Backlog
 from workflow.gates.approval import Approvals
@@ -21,7 +21,7 @@ class Listing:
         self._backlog = backlog
         self._loops = Loops(backlog)
         self.approvals = Approvals(backlog.repo)
-        self.claims = Claims(backlog.repo)
+        self.claims = WorktreeClaims(backlog.repo)
 
     def with_status(self, *statuses: str) -> list[Feature]:
         """Of the open ones, by priority, then in the order of `statuses`, then by age."""

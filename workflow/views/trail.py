@@ -4,7 +4,7 @@ import contextlib
 from typing import Any
 
 from workflow.backlog.branches import active_feature
-from workflow.backlog.claims import Claims
+from workflow.backlog.claims import WorktreeClaims
 from workflow.backlog.feature import Feature, is_sdd, status_of
 from workflow.backlog.lookup import Reference, id_of, labels_of
 from workflow.backlog.store import Backlog, read_backlog
@@ -28,7 +28,7 @@ def read_trail(repo: Repo, feature_id: Reference) -> dict[str, Any]:
     loop = Loops(backlog).find(feature)
     events = [event for event in loop.events if isinstance(event, dict)] if loop else []
     receipts, status = _receipts(repo, feature), feature.get("status")
-    claim = None if status == "done" else Claims(repo).on(feature)
+    claim = None if status == "done" else WorktreeClaims(repo).on(feature)
     trail = {
         "feature": feature,
         "waits_for": backlog.waits_for(feature),
