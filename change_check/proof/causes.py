@@ -37,6 +37,7 @@ _QUOTED_SOURCE = re.compile(
     r'(?m)^\s*File ".*\n(?: {4}.*\n)*|^\s*>?\s*\d+ ?\|.*|^[> ] {3,}assert .*'
 )
 _PASS_MARK = re.compile(r"[✓✔√]|\bPASS|(?<!not )\bok\b")
+_PASSED_LINE = re.compile(r"\s*(?:[✓✔√]|ok\b|# )|.* (?:ok|PASSED)\b[^a-z]*$")
 _HEADING = re.compile(r"^\s*\d+\) |:\s*$")
 
 
@@ -52,6 +53,12 @@ def cause_of(message: str) -> Cause:
     if first == "crash" and "missing_name" in starts:
         return "missing_name"  # `Error: Cannot find module`
     return first
+
+
+def cause_in_output(printed: str) -> Cause:
+    """For all that a run printed, in which the title of a test that passed may name an error."""
+    lines = (line for line in printed.split("\n") if not _PASSED_LINE.match(line))
+    return cause_of("\n".join(lines))
 
 
 def failures_named(printed: str, names: Iterable[str]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from change_check.proof.causes import cause_of, failures_named
+from change_check.proof.causes import cause_in_output, cause_of, failures_named
 from change_check.proof.rule import Cause, Failure
 from testing.changed_tests import Checks, changed_tests
 from testing.citations import Citation
@@ -85,7 +85,7 @@ class OwnTests:
             for each in dict.fromkeys(named)
             if each.names[-1] in texts
         ]
-        return failures or [self.nameless(cause_of(run.printed))]
+        return failures or [self.nameless(cause_in_output(run.printed))]
 
     def nameless(self, cause: Cause) -> Failure:
         """A failure of an unknown test is a requirement's only if that cites all the new ones."""

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import psutil
 
 from change_check.copies import Copies
+from change_check.proof.causes import cause_in_output
 from change_check.proof.own_tests import OwnTests
 from change_check.proof.rule import Failure
 from change_check.scratch import Mix, Scratch
@@ -158,7 +159,9 @@ class ProofRuns:
         if run.declared.name == "build" and len(self._whole_runs) > 1:
             return True
         if run.report is None:
-            return whole.report is not None
+            # A runner that only counts its tests prints no count when one of them crashes it.
+            crashed = cause_in_output(run.printed) != "unknown"
+            return whole.report is not None and bool(whole.report.tests or not crashed)
         return not (run.report.failed or run.report.unnamed or run.report.gaps)
 
 

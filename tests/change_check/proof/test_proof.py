@@ -169,7 +169,7 @@ def test_a_flaky_test_proves_nothing(quick, tmp_path):
     count = str(tmp_path / "count")
     flaky = f"def test_flaky():\n    file = open({count!r}, 'a')\n    file.write('x')\n"
     report = closed(
-        quick, {"calc.py": CODE + MUL, NEW: flaky + "    assert (file.tell() == 3) == False\n"}
+        quick, {"calc.py": CODE + MUL, NEW: flaky + "    assert {3: 0}.get(file.tell(), 1) == 1\n"}
     )
     assert "untested" in codes(report)
     assert "unreliable" in report.findings[0].message
