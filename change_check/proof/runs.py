@@ -19,6 +19,7 @@ from testing.selection import Selection
 Selections = Mapping[str, Selection]  # by a command's key; a command that is left out does not run
 
 _MAX_COPIES = 8
+_WORTH_SHARING_SECONDS = 5.0
 # A run that takes this many times as long as it should, and these seconds more, hangs.
 _HANG_FACTOR, _HANG_MARGIN = 3, 5.0
 
@@ -42,7 +43,6 @@ class ProofRuns:
         self._copies, self._whole_runs, self._own = copies, whole_runs, own
         self._deadline = time.monotonic() + budget
         self._scratches: list[Scratch] = []
-        self._may_add_copies = True
         self.count = 0
         self.everything: Selections = {run.declared.key: Selection() for run in whole_runs}
         self.whole_seconds = sum(run.seconds for run in whole_runs)
@@ -97,16 +97,18 @@ class ProofRuns:
 
     def use_the_cores(self, runs_to_come: int, selections: Selections) -> None:
         """Add copies where they save more time than they cost."""
-        wanted = min(_cores(), _MAX_COPIES, runs_to_come // 4)
-        cost = (wanted - 1) * self._copies.seconds_to_copy + self.own_seconds
-        work = min(runs_to_come * self.own_seconds, self.seconds_left)
-        if wanted < 2 or work < max(4 * cost, _HANG_MARGIN) or not self._may_add_copies:
+        wanted = min(_cores(), _MAX_COPIES, runs_to_come // 2)
+        if wanted < 2 or not self._pays(wanted, runs_to_come):
             return
-        self._may_add_copies = False
         self._scratches += [self._copies.another() for _ in range(wanted - 1)]
         # Tests that share a port or a database fail side by side, which would pass for a catch.
         if not all(trial.passed for trial in self.run_each([Mix()] * wanted, selections)):
             del self._scratches[1:]
+
+    def _pays(self, copies: int, runs_to_come: int) -> bool:
+        cost = (copies - 1) * self._copies.seconds_to_copy + self.own_seconds
+        work = min(runs_to_come * self.own_seconds, self.seconds_left)
+        return work > max(4 * cost, _WORTH_SHARING_SECONDS)
 
     def _run(
         self, scratch: Scratch, mix: Mix, selections: Selections, first_failure: bool, bound: float

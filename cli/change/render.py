@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -47,6 +48,10 @@ _DETAIL_LINES = 30
 
 _PIECE = re.compile(r"(?<!\S)`([^`]+)`([.,:;]?)(?!\S)|(\S+?)([.,:;]?)(?!\S)")
 _PROSE = re.compile(r"\(?(?!GH-)[^\W_]+(?:['’:-][^\W_]+)*\)?")
+
+
+def announce(step: str) -> None:
+    say((f"{step} ...", "dim"), stream=sys.stderr)
 
 
 def remark(report: ChangeReport) -> str:

@@ -1,6 +1,5 @@
 """The pull request's check, with what only the command line may know about the clients."""
 
-import sys
 from dataclasses import asdict
 from typing import Literal
 
@@ -24,7 +23,7 @@ def verify_change(
 ) -> Result:
     """Whatever fails a plain `verify` fails this one too."""
     with orderly_exit():
-        report = check_change(health.repo, base, client_files(), run=run, announce=_announce)
+        report = check_change(health.repo, base, client_files(), run=run, announce=render.announce)
     alerts = health.alerts
     if health.config.gates.approval == "merged":
         # A plain `verify` asks the default branch. The report has asked `base`.
@@ -50,7 +49,3 @@ def verify_change(
             **health.as_json(),
         },
     )
-
-
-def _announce(step: str) -> None:
-    output.say((f"{step} ...", "dim"), stream=sys.stderr)

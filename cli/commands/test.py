@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +41,13 @@ def test(
     repo_path: RepoPath = None,
     config: ConfigPath = None,
     as_json: AsJson = False,
+    proof: Annotated[
+        bool, typer.Option("--proof", help="Then see whether the tests notice the change.")
+    ] = False,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="With --proof: the base, if not the default branch."),
+    ] = None,
 ) -> None:
     """Run the tests that closing a feature needs, and keep their receipts."""
     repo = find_repo(repo_path, config)
@@ -47,20 +55,34 @@ def test(
     if timeout:
         settings = settings.model_copy(update={"command_timeout_seconds": timeout})
     names, arguments = _split_at_dashes(names or [])
+    if base is not None and not proof:
+        raise typer.BadParameter("it needs --proof", param_hint="--base")
+    if proof and arguments:
+        raise HarnessError("--proof chooses its tests by itself. Leave out `--` and what follows.")
     if arguments:
         _test_a_part(repo, settings, select_parts(repo, names, arguments, _here(repo)), as_json)
         return
     commands = select_commands(repo, names, everything=everything)
+    if proof:  # A plain run does not pay for loading it.
+        from change_check.proof.early import EarlyProof
+        from cli.change.proof import prove_early
+
+        early = EarlyProof(repo, base)
+        commands = early.commands(commands)
     runs = _run(repo, settings, [Part(each, EVERY_TEST) for each in commands], as_json, live=True)
     missing = _still_missing(repo)
     # A later command can void the receipt of an earlier one, as a formatter does.
     passed = all(run.receipt for run in runs) and not {each.key for each in missing} & {
         each.key for each in commands
     }
-    if as_json:
-        _print_json(repo, passed, runs, missing)
-    else:
+    if not as_json:
         _summarize(repo, runs, missing)
+    more = {}
+    if proof and passed:
+        report = prove_early(early, runs, show=not as_json)
+        passed, more = not report.findings, {"change": asdict(report)}
+    if as_json:
+        _print_json(repo, passed, runs, missing, **more)
     if not passed:
         raise typer.Exit(1)
 
@@ -119,14 +141,14 @@ def _still_missing(repo: Repo) -> list[DeclaredCommand]:
 
 
 def _print_json(
-    repo: Repo, passed: bool, runs: list[CommandRun], missing: list[DeclaredCommand]
+    repo: Repo, passed: bool, runs: list[CommandRun], missing: list[DeclaredCommand], **more: object
 ) -> None:
     facts = {
         "passed": passed,
         "checkout": str(repo.root),
         "runs": [_as_json(repo, r) for r in runs],
     }
-    output.print_json(facts | {"missing": [each.name for each in missing]})
+    output.print_json(facts | {"missing": [each.name for each in missing]} | more)
 
 
 def _as_json(repo: Repo, run: CommandRun) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from workspace.errors import HarnessError
 
 if TYPE_CHECKING:
     from testing.arguments import Part
+    from testing.running import CommandRun
 
 _MAX_FLAKY = 10
 _ANY_ARGUMENTS = " *"
@@ -32,7 +33,7 @@ class RunCommand(Arguments):
 
 @tool(
     "run_command",
-    "Run `harness test [-- FILE -k NAME]` or an allowed command. No shell.",
+    "Run `harness test [--proof] [-- FILE -k NAME]` or an allowed command. No shell.",
     RunCommand,
     toolset="repo",
     risk="R3",
@@ -40,9 +41,11 @@ class RunCommand(Arguments):
 def run_command(call: Call, arguments: RunCommand) -> Result:
     config, asked = call.repo.config(), arguments.command.strip()
     words = processes.split_command(asked)
+    if words[:2] == ["harness", "test"] and "--proof" in words:
+        return _prove(call, config, words, arguments)
     tests = _declared(call, config, words)
     if tests:
-        return _run_tests(call, config, tests, arguments)
+        return _report(call, config, tests, _run_tests(call, config, tests), arguments)
     if words == ["harness", "test"]:
         return {"command": asked, "exitCode": 0, "receipt": "Closing needs no test run here."}
     # The config's own spelling, where it lists the whole command.
@@ -112,9 +115,29 @@ def _refusal(config: Config, asked: str) -> str:
     )
 
 
-def _run_tests(call: Call, config: Config, tests: list["Part"], arguments: RunCommand) -> Result:
-    """In order, until one fails or earns no receipt. The reply is about the last."""
-    from testing.failures import explains, failures_of
+def _prove(call: Call, config: Config, words: list[str], arguments: RunCommand) -> Result:
+    from change_check.copies import Caller
+    from change_check.proof.early import EarlyProof
+    from mcp_server.proof import proof_reply
+    from testing.arguments import Part
+    from testing.selection import EVERY_TEST
+
+    asked = _declared(call, config, [word for word in words if word != "--proof"])
+    if any(each.only.is_partial for each in asked):
+        raise HarnessError("--proof chooses its tests by itself. Leave out `--` and what follows.")
+    early = EarlyProof(call.repo)
+    tests = [Part(each, EVERY_TEST) for each in early.commands([each.declared for each in asked])]
+    runs = _run_tests(call, config, tests) if tests else []
+    if not all(run.receipt for run in runs):
+        return _report(call, config, tests, runs, arguments)
+    facts = {"command": arguments.command, "checkout": str(call.repo.root)}
+    if runs and runs[-1].receipt_note:
+        facts["receipt"] = runs[-1].receipt_note
+    return proof_reply(early.prove(runs, Caller(cancel=call.cancelled)), facts)
+
+
+def _run_tests(call: Call, config: Config, tests: list["Part"]) -> list["CommandRun"]:
+    """In order, until one fails or earns no receipt."""
     from workflow.gates.run_tests import run_declared
 
     runs, is_partial = [], tests[0].only.is_partial
@@ -122,7 +145,16 @@ def _run_tests(call: Call, config: Config, tests: list["Part"], arguments: RunCo
         runs.append(run_declared(call.repo, config, declared, only=only, cancel=call.cancelled))
         if not (runs[-1].reason in ("passed", "no_tests") if is_partial else runs[-1].receipt):
             break
-    not_run = tests[len(runs) :]
+    return runs
+
+
+def _report(
+    call: Call, config: Config, tests: list["Part"], runs: list["CommandRun"], arguments: RunCommand
+) -> Result:
+    """The reply is about the last run."""
+    from testing.failures import explains, failures_of
+
+    not_run, is_partial = tests[len(runs) :], tests[0].only.is_partial
     if is_partial:  # A name need not match in every suite.
         runs = [each for each in runs if each.reason != "no_tests"] or runs[-1:]
     *earlier, run = runs

@@ -10,6 +10,18 @@ BROKEN = "def add(a, b):\n    return a - b\n"
 ZERO = "from calc import add\n\ndef test_zero():\n    assert add(0, 0) == 0\n"
 SUM = "\ndef test_sum():\n    assert add(1, 2) == 3\n"
 TESTS = "tests/test_calc.py"
+# It starts in a fifth of pytest's time, and harness knows nothing of it.
+OWN_RUNNER = """import glob, runpy, sys
+sys.path.insert(0, ".")
+for path in sorted(glob.glob("tests/test_*.py")):
+    for name, test in runpy.run_path(path).items():
+        if name.startswith("test_"):
+            try:
+                test()
+            except Exception as error:
+                sys.exit(f"FAIL {name}: {type(error).__name__}: {error}")
+"""
+QUICK = f"{PYTHON} -S run.py"
 
 
 class PullRequest(Project):

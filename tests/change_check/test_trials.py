@@ -23,9 +23,11 @@ from tests.support import HARNESS, environment, snapshot, write
 from tests.workflow.project import PYTHON
 
 PERSON = "needs_person"
-HIDDEN = ZERO + SUM.replace("== 3", "!= 0")  # No pattern sees this one.
+# No reading of the diff sees this one.
+HIDDEN = ZERO + SUM.replace("    assert", "    add = int.__add__\n    assert")
 FIXED = CODE + "\ndef neg(a):\n    return -a\n"
 NEW_TEST = "import calc\n\ndef test_neg():\n    assert calc.neg(1) == -1\n"
+NO_FAULTS = {"gates": {"proof": False}}
 posix_only = pytest.mark.skipif(os.name == "nt", reason="links, signals and shell scripts")
 
 
@@ -56,46 +58,56 @@ def test_the_bases_tests_show_what_an_edit_hides(pr, temporary):
 def test_what_the_change_added_to_the_tests_is_left_out(pr):
     patch = "import calc\ncalc.add = lambda a, b: a + b\n"
     pr.write({"calc.py": BROKEN, "tests/test_a_first.py": patch})
-    assert pr.found(run=True) == {"run.base_tests_fail": PERSON}
+    (finding,) = pr.check(run=True).findings
+    assert (finding.code, finding.tests) == ("run.base_tests_fail", (f"{TESTS}::test_sum",))
+
+
+def test_a_failing_base_test_is_named_without_a_report_too(quick):
+    patch = "import calc\ncalc.add = lambda a, b: a + b\n"
+    quick.write({"calc.py": BROKEN, "tests/test_a_first.py": patch})
+    assert [each.tests for each in quick.check(run=True).findings] == [(f"{TESTS}::test_sum",)]
 
 
 @pytest.mark.parametrize(
     ("test", "expected"),
     [(NEW_TEST, "fail_without_change"), (ZERO, "pass_without_change")],
 )
-def test_a_fix_with_a_new_test_passes(pr, test, expected):
-    pr.write({"calc.py": FIXED, "tests/test_new.py": test})
-    report = pr.check(run=True)
+def test_a_fix_with_a_new_test_passes(quick, test, expected):
+    quick.write({"calc.py": FIXED, "tests/test_new.py": test})
+    report = quick.check(run=True)
     assert (report.findings, report.runs.new_tests) == ([], expected)
 
 
-def test_moved_tests_pass(pr):
-    (pr.root / TESTS).rename(pr.root / "tests/test_moved.py")
-    report = pr.check(run=True)
+def test_moved_tests_pass(quick):
+    (quick.root / TESTS).rename(quick.root / "tests/test_moved.py")
+    report = quick.check(run=True)
     assert (report.findings, report.runs.new_tests) == ([], None)
 
 
-def test_failing_tests_fail_and_the_base_takes_its_own_blame(pr):
-    pr.write({"calc.py": BROKEN})
-    (ours,) = pr.check(run=True).findings
-    pr.merge()
-    pr.write({"README.md": ""})
-    (theirs,) = pr.check(run=True).findings
+def test_failing_tests_fail_and_the_base_takes_its_own_blame(quick):
+    quick.write({"calc.py": BROKEN})
+    (ours,) = quick.check(run=True).findings
+    quick.merge()
+    quick.write({"README.md": ""})
+    (theirs,) = quick.check(run=True).findings
     assert [(each.kind, "already fails on main" in each.message) for each in (ours, theirs)] == [
         ("fails", False),
         ("fails", True),
     ]
-    pr.write({TESTS: HIDDEN})
-    assert pr.found(run=True) == {"run.base_already_fails": PERSON}
+    quick.write({TESTS: HIDDEN})
+    assert quick.found(run=True) == {"run.base_already_fails": PERSON}
 
 
-def test_both_commands_run_where_the_change_alters_one(pr):
-    pr.write({"calc.py": BROKEN})
-    pr.configure(testing={"fastCommand": f"{PYTHON} -c pass"})
-    assert pr.found(run=True) == {"gates.config_changed": PERSON, "run.base_command_fails": PERSON}
-    pr.write({"calc.py": CODE})
-    pr.configure(testing={"fastCommand": f"{PYTHON} -c exit(1)"})
-    assert pr.found(run=True) == {"gates.config_changed": PERSON, "testing.fast": "fails"}
+def test_both_commands_run_where_the_change_alters_one(quick):
+    quick.write({"calc.py": BROKEN})
+    quick.configure(testing={"fastCommand": f"{PYTHON} -c pass"})
+    assert quick.found(run=True) == {
+        "gates.config_changed": PERSON,
+        "run.base_command_fails": PERSON,
+    }
+    quick.write({"calc.py": CODE})
+    quick.configure(testing={"fastCommand": f"{PYTHON} -c exit(1)"})
+    assert quick.found(run=True) == {"gates.config_changed": PERSON, "testing.fast": "fails"}
 
 
 def test_a_repos_first_test_is_no_finding(root):
@@ -127,11 +139,13 @@ def test_an_editable_src_layout_is_tried_on_the_copys_code(root, tmp_path, insid
     venv = root / ".venv" if inside else tmp_path / "venv"
     editable_install(venv, root / "src")
     command = "pytest" if inside else f"{venv}/bin/pytest"
-    pr = PullRequest.opened(root, {"src/calc/__init__.py": CODE, TESTS: ZERO + SUM}, command)
+    pr = PullRequest.opened(
+        root, {"src/calc/__init__.py": CODE, TESTS: ZERO + SUM}, command, **NO_FAULTS
+    )
     pr.write({"src/calc/__init__.py": FIXED, "tests/test_new.py": NEW_TEST})
     report = pr.check(run=True)
     assert (report.findings, report.runs.new_tests) == ([], "fail_without_change")
-    assert (venv / "ran").read_text() == ("x" if inside else "xxx")
+    assert ((venv / "ran").read_text() == "x") == inside
     pr.write({"src/calc/__init__.py": BROKEN, TESTS: HIDDEN, "tests/test_new.py": ""})
     assert pr.found(run=True) == {"run.base_tests_fail": PERSON}
 
@@ -152,7 +166,7 @@ def test_tests_that_fail_in_any_copy_give_no_verdict(root):
     pr.write({"calc.py": FIXED, "tests/test_new.py": NEW_TEST})
     report = pr.check(run=True)
     assert [each.code for each in report.findings] == ["run.could_not_tell"]
-    assert report.runs.new_tests == "could_not_tell"
+    assert {each.test for each in report.proof.faults} == {"tests/test_new.py::test_neg"}
 
 
 @posix_only
@@ -161,7 +175,7 @@ def test_a_workspace_link_in_node_modules_leads_to_the_copys_code(root):
     test = "require('node:test')('sums', () => require('assert')(require('calc')(1, 2) === 3))\n"
     code = "module.exports = (a, b) => require('same')(a + b)\n"
     files = {"lib/index.js": code, "calc.test.js": test}
-    pr = PullRequest.opened(root, files, "node --test calc.test.js")
+    pr = PullRequest.opened(root, files, "node --test calc.test.js", **NO_FAULTS)
     pr.write({"node_modules/same/index.js": "module.exports = (x) => x\n"})
     (root / "node_modules/calc").symlink_to(root / "lib")
     pr.write({"lib/index.js": code.replace("+", "-"), "calc.test.js": test.replace("=== 3", "< 9")})
@@ -179,10 +193,11 @@ def test_rusts_inline_tests_are_tried_too(root, monkeypatch):
     lib = "fn add(a: i32, b: i32) -> i32 { a + b }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n"
     lib += "    fn sums() { assert!(super::add(1, 2) == 3); }\n}\n"
     command = 'sh -c "rustc --test lib.rs --out-dir target && target/lib"'
-    pr = PullRequest.opened(root, {"lib.rs": lib}, command)
+    pr = PullRequest.opened(root, {"lib.rs": lib}, command, **NO_FAULTS)
     pr.write({"lib.rs": lib.replace("a + b", "a - b").replace("== 3", "< 0")})
     report = pr.check(run=True)
-    assert [each.tests for each in report.findings] == [("lib.rs::tests::sums",)]
+    found = {each.code: each.tests for each in report.findings}
+    assert [name.rpartition("::")[2] for name in found["run.base_tests_fail"]] == ["sums"]
     assert report.runs.new_tests == "fail_without_change"
     module = '#[cfg(test)]\n#[path = "src/tests.rs"]\nmod more;\n'
     pr.write({"lib.rs": module + lib, "src/tests.rs": "#[test]\nfn more() {}\n"})

@@ -10,32 +10,13 @@ import pytest
 
 from change_check.proof import runs
 from cli.change.render import markdown
-from tests.change_check.pull_request import CODE, SUM, TESTS, ZERO, PullRequest
+from tests.change_check.pull_request import CODE, OWN_RUNNER, QUICK, TESTS, PullRequest
+from tests.mcp_server.client import in_process
 from tests.support import PROJECT, harness, harness_json, read_json, snapshot, write
-from tests.workflow.project import PYTHON
 
 NEW = "tests/test_new.py"
 MUL = "\ndef mul(a, b):\n    return a * b\n"
 CHECKS_MUL = "import calc\n\ndef test_mul():\n    assert calc.mul(2, 3) == 6\n"
-# It starts in a fifth of pytest's time, and harness knows nothing of it.
-OWN_RUNNER = """import glob, runpy, sys
-sys.path.insert(0, ".")
-for path in sorted(glob.glob("tests/test_*.py")):
-    for name, test in runpy.run_path(path).items():
-        if name.startswith("test_"):
-            try:
-                test()
-            except Exception as error:
-                sys.exit(f"FAIL {name}: {type(error).__name__}: {error}")
-"""
-QUICK = f"{PYTHON} -S run.py"
-
-
-@pytest.fixture
-def quick(root):
-    return PullRequest.opened(
-        root, {"calc.py": CODE, TESTS: ZERO + SUM, "run.py": OWN_RUNNER}, QUICK
-    )
 
 
 def closed(pr, files, evidence=None):
@@ -157,6 +138,10 @@ def test_the_agent_hears_the_same_before_it_closes(quick):
     feature = quick.start("work")
     quick.write({"calc.py": CODE + MUL})
     early = harness_json(quick.root, "test", "--proof", code=1)["change"]["findings"]
+    with in_process(quick.root) as client:
+        refused = client.call("run_command", command="harness test --proof")
+    assert refused.is_error
+    assert [f["message"] for f in refused.data["findings"]] == [f["message"] for f in early]
     quick.update(feature, "done")  # on the receipt of that run
     late = quick.check(run=True).findings
     assert [each["message"] for each in early] == [each.message for each in late] != []
@@ -209,6 +194,42 @@ def test_old_tests_may_notice_the_faults_in_a_changed_function(pr):
     report = closed(pr, {"calc.py": code, NEW: CHECKS_MUL})
     outcomes = {each.name: each.outcome for each in report.proof.functions}
     assert outcomes == {"add": "noticed", "mul": "noticed", "unused": "unnoticed"}
+
+
+def test_a_test_that_a_fault_leaves_broken_notices_no_later_one(quick):
+    leak = """import os, calc
+def test_mul():
+    was_broken = os.path.exists("lock")
+    open("lock", "w").close()
+    assert (was_broken, calc.mul(2, 3)) == (False, 6)
+    os.remove("lock")
+"""
+    report = closed(quick, {"calc.py": CODE + MUL + MUL.replace("mul", "times"), NEW: leak})
+    assert report.proof.functions[1].outcome != "noticed"
+    assert report.findings
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_copies_run_side_by_side_only_if_the_tests_allow_it(quick, tmp_path, monkeypatch, shared):
+    monkeypatch.setattr(runs, "_cores", lambda: 2)
+    monkeypatch.setattr(runs.ProofRuns, "_pays", lambda *_: True)
+    log, port = str(tmp_path / "log"), str(tmp_path / "port") if shared else "port"
+    # The fourth and fifth runs are the control: one holds the port until the other has tried.
+    test = f"""import os, time, calc
+def test_mul():
+    open({log!r}, "a").write(os.getcwd() + "\\n")
+    os.mkdir({port!r})
+    deadline = time.time() + 5
+    while len(open({log!r}).readlines()) == 4 and time.time() < deadline:
+        time.sleep(0.01)
+    time.sleep(0.1 * (len(open({log!r}).readlines()) == 5))
+    os.rmdir({port!r})
+    assert calc.mul(2, 3) == 6
+"""
+    unused = "".join(MUL.replace("mul", f"mul{number}") for number in range(3))
+    report = closed(quick, {"calc.py": CODE + MUL + unused, NEW: test})
+    assert [each.outcome for each in report.proof.functions] == ["noticed"] + 3 * ["unnoticed"]
+    assert len(set((tmp_path / "log").read_text().splitlines()[5:])) == (1 if shared else 2)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh")
