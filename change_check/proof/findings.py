@@ -133,8 +133,8 @@ def _caught(caught: Sequence[rule.Catch]) -> str:
     parts = ["fails without the change"] if any(each.fault is None for each in caught) else []
     if faults:
         first = faults[0]
-        more = f" and {_counted(len(faults) - 1, 'more fault')}" * (len(faults) > 1)
-        parts.append(f"notices {first.description} ({first.path}:{first.line}){more}")
+        more = f", and {_counted(len(faults) - 1, 'more fault')}" * (len(faults) > 1)
+        parts.append(f"notices {first.description} at {first.path}:{first.line}{more}")
     return ", and ".join(parts)
 
 

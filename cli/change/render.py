@@ -79,7 +79,7 @@ def show_text(report: ChangeReport, accept: bool, warnings: list[Condition]) -> 
 
 def show_proof(report: ChangeReport) -> None:
     """For `harness test --proof`, where all the findings are the proof's."""
-    say(f"\nProof of the change since {report.base}")
+    say(f"\nProof of the change since {re.sub('^refs/(heads|remotes)/', '', report.base)}")
     for work in report.features:
         _show_requirements(work, "  ")
     say(("  · ", "dim"), report.proof.summary if report.proof else NO_PROOF)

@@ -17,4 +17,5 @@ def quick(root):
 @pytest.fixture(autouse=True)
 def _quick_pytest(monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_PLUGINS", "harness_pytest")  # the one that reports to us
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
