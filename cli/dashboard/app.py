@@ -23,6 +23,9 @@ from workspace.freshness import Fresh
 from workspace.repo import Repo
 
 _PAUSE, _LONGEST_PAUSE = 0.3, 3.0  # seconds between two looks at the files
+_RUNS_PAUSE = (
+    10.0  # No file that was read tells of a runner's death, or of a branch that has moved.
+)
 
 
 class Overview(Screen[None]):
@@ -90,9 +93,11 @@ class Overview(Screen[None]):
     def _follow_files(self) -> None:
         current, shown = Fresh(lambda: take_snapshot(self._repo)), None
         watcher.turn_on()
-        pause = 0.0
+        pause, read_all_at = 0.0, time.monotonic()
         while not self._stop.wait(pause):
             started = time.monotonic()
+            if shown and shown.runs and started - read_all_at > _RUNS_PAUSE:
+                current, read_all_at = Fresh(lambda: take_snapshot(self._repo)), started
             shown = self._read(current, shown)
             # A repo that is slow to read is read less often.
             pause = min(_LONGEST_PAUSE, _PAUSE + 5 * (time.monotonic() - started))
