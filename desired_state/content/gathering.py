@@ -19,6 +19,7 @@ from workspace import files, front_matter
 from workspace.errors import ContentError
 from workspace.text import with_lf
 
+_DESCRIPTIVE_KEYS = {"metadata", "license", "compatibility"}  # of a skill: they change no behaviour
 _YAML_COMMENT = re.compile(r"(?:^|\s)#[ \t]*(.*\S)", re.MULTILINE)
 _TOML_COMMENT = re.compile(
     r'"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:[^"\\]|\\.)*"|\'[^\']*\'|#[ \t]*([^\r\n]*)',
@@ -103,17 +104,21 @@ class Gathered:
         self.remarks += other.remarks
         return True
 
-    def absorb_skill_keys(self, other: "Gathered", client: str) -> bool:
-        """Take in `client`'s copy of this skill where it only adds or changes front matter."""
+    def absorb_skill(self, other: "Gathered", client: str, has_own_copy: bool) -> bool:
+        """Take in `client`'s copy of this skill, where that differs in nothing that it would miss.
+
+        Front matter that only its copy has goes under its name, if it gets a copy of its own.
+        """
         if (self.kind, other.kind, self.name) != (ItemKind.SKILL, ItemKind.SKILL, other.name):
             return False
         ours, theirs = self.item(), other.item()
-        rests = [_alike(skill.files) | {SKILL_FILE: b""} for skill in (ours, theirs)]
-        keys = {k: v for k, v in theirs.skill_keys.items() if ours.skill_keys.get(k) != v}
-        is_same = ours.body == theirs.body and rests[0] == rests[1] and ours.is_for(client)
-        if not is_same or theirs.client_keys or ours.skill_keys.keys() - theirs.skill_keys.keys():
+        our_files, their_files = (_alike(s.files) | {SKILL_FILE: b""} for s in (ours, theirs))
+        is_same = ours.body == theirs.body and their_files.items() <= our_files.items()
+        gained = ours.skill_keys.keys() - theirs.skill_keys.keys() - _DESCRIPTIVE_KEYS
+        if not is_same or gained or theirs.client_keys or not ours.is_for(client):
             return False
-        if client in ours.client_keys or not keys:
+        keys = {k: v for k, v in theirs.skill_keys.items() if ours.skill_keys.get(k) != v}
+        if client in ours.client_keys or not (keys and has_own_copy):
             return keys == ours.keys_for(client)
         main = self.skill_files[SKILL_FILE]
         text = front_matter.with_keys_added(files.decode(main.data), {client: keys})

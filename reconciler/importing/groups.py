@@ -78,8 +78,11 @@ def _absorbs(repo: Repo, group: ItemGroup, original: Original) -> bool:
     if ours.absorb(theirs, client):
         return True
     if theirs.kind is ItemKind.SKILL:
+        if (ours.kind, ours.name) != (theirs.kind, theirs.name):
+            return False
+        gains_limit = {*limits.skill_limits(ours.item(), ALL_FORMS)} - {*_skill_limits(original)}
         has_copy = limits.has_own_copy(ALL_FORMS[client].skills)
-        return has_copy and ours.absorb_skill_keys(theirs, client)
+        return not gains_limit and ours.absorb_skill(theirs, client, has_copy)
     if not group.present or "](" not in theirs.body:
         return False
     body = relinked(theirs.body, original.place, group.path, lambda p: files.exists(repo.root / p))

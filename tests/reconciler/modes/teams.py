@@ -61,13 +61,15 @@ def _body(rng, name):
 def _skill(rng, root, name):
     body = _body(rng, name)
     for folder in rng.sample(SKILL_FOLDERS, rng.randint(1, 3)):
-        key = rng.choice(["", "", "", "disable-model-invocation: true\n", "model: opus\n"])
+        key = rng.choice(
+            ["", "", "", "disable-model-invocation: true\n", "model: opus\n", "license: MIT\n"]
+        )
         text = f"---\nname: {name}\ndescription: D\n{key}---\n\n{body}" + rng.choice(
             ["", "", "", "More.\n"]
         )
         contents = {"SKILL.md": text.replace("\n", rng.choice(["\n", "\n", "\r\n"]))}
         contents |= {"art/logo.png": PNG, "run.sh": "ls\n", "empty": "", "old.txt": b"a\xf1o\n"}
-        contents |= rng.choice([{}, {}, {}, {".env": PRIVATE}])
+        contents |= rng.choice([{}, {}, {}, {".env": PRIVATE}, {"more.md": "More.\n"}])
         write(root / folder / name, contents)
         (root / folder / name / "run.sh").chmod(rng.choice([0o755, 0o755, 0o644]))
 

@@ -333,6 +333,16 @@ def test_a_limited_item_reaches_no_client_without_its_limit(root):
     assert [path.name for path in root.glob(".codex/agents/*")] == ["h.toml"]
 
 
+def test_copies_of_a_skill_that_only_lack_its_metadata_are_that_skill(root):
+    full = SKILL.replace("Draws.\n", "Draws.\nmetadata: {short: D}\n")
+    copies = {f"{top}/skills/charts/SKILL.md": SKILL for top in (".claude", ".github")}
+    assert not imported(root, copies | {".agents/skills/charts/SKILL.md": full})
+    assert holders(root, full) == {
+        f"{top}/skills/charts/SKILL.md" for top in (".agents", ".claude")
+    }
+    assert not (root / ".github/skills").exists()
+
+
 def test_a_skill_that_differs_from_the_sources_stays(root):
     skills = {
         ".agents/skills/charts/SKILL.md": SKILL,
