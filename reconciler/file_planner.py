@@ -34,6 +34,7 @@ class FileJob(NamedTuple):
     records: Sequence[Record]
     found_empty: Mapping[str, str]
     reset: bool
+    marks_entries: bool  # see `PlannerOptions`
     meanings: Mapping[str, str] = MappingProxyType({})  # see `Inventory.meanings`
     style: HouseStyle = HouseStyle()
 
@@ -144,7 +145,7 @@ class FilePlan:
             )
         verdict = judge_wanted(resource, actual, record, self.job.reset)
         replaces = self.content is None and self.actual is not None
-        found = _was_found(resource, actual, record)
+        found = _was_found(resource, actual, record, self.job.marks_entries)
         marks = {"shared": shared, "found": found, "imported": bool(record and record.imported)}
         self._carry_out(verdict, _record_of(address, **marks))
         if verdict.action is None:
@@ -215,10 +216,14 @@ def _record_of(address: Address, **marks: Any) -> Record:
     return Record.model_construct(**address._asdict(), **marks, digests={})
 
 
-def _was_found(resource: Resource, actual: Fields | None, record: Record | None) -> bool | None:
+def _was_found(
+    resource: Resource, actual: Fields | None, record: Record | None, marks_entries: bool
+) -> bool | None:
     """See `Record.found`. Other generated files say so themselves, or are harness's templates."""
     if record:
         return record.found
+    if marks_entries and resource.schema and actual:
+        return True
     if not (resource.source and KINDS[resource.address.kind].is_exact_copy):
         return None
     return actual is not None

@@ -37,6 +37,7 @@ class PlannerOptions(NamedTuple):
     reset: Callable[[str], bool] = lambda path: False
     salvage: bool = False  # mend an invalid file instead of stopping at it
     forget_overrides: bool = False  # what is preserved leaves the inventory
+    marks_entries: bool = False  # a server's entry that the inventory lacks was the team's first
 
 
 def make_plan(seen: Observation, options: PlannerOptions) -> Plan:
@@ -96,7 +97,15 @@ def _jobs(seen: Observation, options: PlannerOptions) -> Iterator[FileJob]:
         found_empty = seen.inventory.found_empty.get(path, {})
         reset = options.reset(path)
         yield FileJob(
-            path, wanted[path], retired[path], records[path], found_empty, reset, meanings, style
+            path,
+            wanted[path],
+            retired[path],
+            records[path],
+            found_empty,
+            reset,
+            options.marks_entries,
+            meanings,
+            style,
         )
 
 

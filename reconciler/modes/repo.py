@@ -69,7 +69,12 @@ def plan_repo(
     last = last._replace(inventory=sparing_doubtful_copies(repo, last.inventory, graph))
     seen = observe(site, graph, last, lambda p: p in left_out or is_source(p) or is_unmanaged(p))
     seen = draft.laid_over(seen)
-    options = PlannerOptions(_reset_matcher(site, request, seen), forget_overrides=request.remove)
+    lost_inventory = last.content is None and files.exists(repo.root / ".harness/.gitignore")
+    options = PlannerOptions(
+        _reset_matcher(site, request, seen),
+        forget_overrides=request.remove,
+        marks_entries=not lost_inventory,
+    )
     plan = make_plan(seen, options)
     if not request.remove:
         bound = {host: binding_path(repo, host, last.inventory) for host in _hosts(config)}

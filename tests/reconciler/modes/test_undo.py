@@ -135,6 +135,16 @@ def test_a_skill_that_2_1_0_found_in_two_folders_stays_in_both(root, then):
     assert team_files(root) == before
 
 
+@pytest.mark.parametrize("args", ['["mcp"]', '[ "mcp", "--repo-path", "." ]'])
+def test_a_binding_written_by_hand_comes_back(root, args):
+    write(
+        root, {".codex/config.toml": f'[mcp_servers.harness]\ncommand = "harness"\nargs = {args}\n'}
+    )
+    before = team_files(root)
+    run(root, REPAIR, Request(set_clients=("claude",)), UNINSTALL)
+    assert team_files(root) == before
+
+
 def test_a_command_that_2_1_0_imported_keeps_its_numbers_and_its_copy(root):
     write(root, {".claude/commands/a.md": "Placeholder.\n"})
     run(root, IMPORT)
