@@ -23,9 +23,8 @@ from workspace.freshness import Fresh
 from workspace.repo import Repo
 
 _PAUSE, _LONGEST_PAUSE = 0.3, 3.0  # seconds between two looks at the files
-_RUNS_PAUSE = (
-    10.0  # No file that was read tells of a runner's death, or of a branch that has moved.
-)
+# No file that was read tells of a runner's death, or of a branch that has moved.
+_RUNS_PAUSE = 10.0
 
 
 class Overview(Screen[None]):
