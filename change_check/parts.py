@@ -14,7 +14,6 @@ from workspace.config.testing import DeclaredCommand, distinct
 from workspace.diff import Edit
 
 _NOT_CODE = "}{ this is no program )(\n"
-_CHECKERS = ("typecheck", "lint")
 
 
 class Parts:
@@ -40,7 +39,7 @@ class Parts:
         suites = self._rules.testing.suites
         return [
             each
-            for each in distinct([each for each in commands if each.name not in _CHECKERS])
+            for each in distinct([each for each in commands if not each.only_checks])
             if each.name not in suites or suites[each.name].covers(self._diff.paths)
         ]
 

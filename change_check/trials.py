@@ -136,7 +136,7 @@ class Trials:
 
     def _testing(self, commands: list[DeclaredCommand]) -> list[DeclaredCommand]:
         """A linter, where nothing else is declared, may be what runs the tests."""
-        only_linters = all(each.name in ("typecheck", "lint") for each in commands)
+        only_linters = all(each.only_checks for each in commands)
         return commands if only_linters else self._parts.testing(commands)
 
     def _old_test_files(self) -> list[str]:

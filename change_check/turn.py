@@ -14,7 +14,7 @@ from workflow.backlog.store import Backlog
 from workflow.checks.registry import check_workflow
 from workflow.gates.receipts import generated_files, missing_receipts
 from workflow.gates.spec import spec_folder
-from workflow.gates.tree import Tree, read_tree
+from workflow.gates.tree import TreeContent, read_tree
 from workspace import stamps, text
 from workspace.conditions import Condition
 from workspace.errors import FileError, HarnessError
@@ -58,11 +58,11 @@ class Look:
         return re.match(self.pattern, path) is not None
 
     @cached_property
-    def source(self) -> Tree:
+    def source(self) -> TreeContent:
         places = self.backlog.places
         hashes, generated = read_tree(places, remember=True).hashes, generated_files(places)
         own = {p: h for p, h in hashes.items() if generated.get(p) != h and self.is_source(p)}
-        return Tree(own, set())
+        return TreeContent(own, set())
 
     @cached_property
     def digest(self) -> str:

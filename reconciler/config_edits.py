@@ -27,8 +27,8 @@ def first_config(
     """Small on purpose: what was detected or asked for, and no defaults. None: the user's own."""
     if root is None:
         return json_text.pretty({"version": 1})
-    from workspace.config.detect_suites import detect_testing
-    from workspace.config.detect_tests import detect
+    from testing.detection.section import detect_testing
+    from testing.detection.stacks import detect
 
     found = detect(root)
     config = {

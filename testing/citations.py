@@ -72,7 +72,7 @@ def missing_tests(
     repo: Repo, tests: Mapping[str, list[str]], report: Report | None = None
 ) -> list[MissingTest]:
     """Each requirement must cite one real test, and none that is not. Other words are not read."""
-    tree = _Tree(repo)
+    tree = _TestSources(repo)
     missing: list[MissingTest] = []
     for requirement, lines in tests.items():
         proved, faults = False, []
@@ -93,7 +93,7 @@ def missing_tests(
 
 def cited_tests(repo: Repo, lines: Iterable[str]) -> list[Citation]:
     """Those of the cited tests that exist, each with its whole path and its exact names."""
-    tree = _Tree(repo)
+    tree = _TestSources(repo)
     found = (tree.find(each) for line in lines for each in citations(line))
     return list(dict.fromkeys(each for each in found if isinstance(each, Citation)))
 
@@ -158,7 +158,7 @@ def _loose_names(file: str | None, words: str) -> Iterator[Citation]:
             yield Citation(file, (parts[0] if "/" in chain[1] else parts[-1],))
 
 
-class _Tree:
+class _TestSources:
     """The working tree. It is listed only for a citation that gives no whole path."""
 
     def __init__(self, repo: Repo) -> None:

@@ -24,12 +24,17 @@ _TASK_FILES = {
 
 def expanded(command: str, folder: Path) -> str:
     """The command, followed by the scripts and recipes that it reaches, one below the other."""
-    steps = [(command, folder)]
-    for text, where in steps:  # The list grows as it is read.
-        for step in _reached(text, where):
-            if step not in steps and len(steps) < _MAX_STEPS:
-                steps.append(step)
-    return "\n".join(text for text, _ in steps)
+    found = [(command, folder)]
+    for text, where in found:  # The list grows as it is read.
+        for step in steps(text, where):
+            if step not in found and len(found) < _MAX_STEPS:
+                found.append(step)
+    return "\n".join(text for text, _ in found)
+
+
+def steps(text: str, folder: Path) -> list[tuple[str, Path]]:
+    """The scripts and recipes that `text` starts itself, each with its folder."""
+    return list(_reached(text, folder))
 
 
 def read_script(path: Path) -> str:
@@ -111,7 +116,9 @@ def _recipes(program: str, arguments: list[str], folder: Path) -> Iterator[str]:
         for needed, recipe in rules[target]:
             prerequisites, _, inline = needed.partition(";")
             targets += [e for e in prerequisites.split() if e in rules and e not in targets]
-            body = re.sub(r"(?m)^\s*#.*", "", f"{inline}\n{recipe}").strip()
+            body = (
+                re.sub(r"(?m)^\s*#.*", "", f"{inline}\n{recipe}").strip().replace("$(MAKE)", "make")
+            )
             yield _filled(body, variables)
 
 

@@ -13,7 +13,7 @@ from reconciler.modes.repo import MERGE_DRIVER_CODE, is_from_node_tool
 from reconciler.planner import INVENTORY_CODE
 from reconciler.presets.pins import pin_conditions
 from resources.kinds.registry import KINDS
-from workspace import files, git
+from workspace import files, git, text
 from workspace.checks import check
 from workspace.conditions import Condition, Fix
 from workspace.errors import HarnessError
@@ -88,6 +88,19 @@ def testing_commands_start(survey: Survey) -> Iterator[Condition]:
         if problem:
             hint = "Until then it earns no receipt. The command is under `testing` in the config."
             yield Condition("testing.cannot_start", "info", problem, fix_hint=hint)
+
+
+@check(Survey, when=lambda survey: survey.thorough and survey.config)
+def checks_only_in_ci(survey: Survey) -> Iterator[Condition]:
+    """A note, since a team may leave a slow check to CI on purpose."""
+    from testing.detection.checks import advice_on, only_in_ci
+
+    assert survey.config
+    root, testing = survey.repo.root, survey.config.testing
+    for each in only_in_ci(root, testing.required(None)):
+        message = f"CI runs `{text.one_line(each.written, 120)}`, and closing a feature does not"
+        hint = advice_on(each, root, testing)
+        yield Condition("testing.only_in_ci", "info", message, fix_hint=hint, path=each.source)
 
 
 def _is_thorough_in_git(survey: Survey) -> bool:

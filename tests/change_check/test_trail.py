@@ -144,7 +144,8 @@ def test_a_junk_receipt_fails(opened, merged):
 
 def test_evidence_for_a_ghost_fails(opened):
     pr = opened()
-    finish(pr, IMPL.replace(f"{TESTS}::test_sum", "tests/nope.py::test_ghost"))
+    finish(pr)
+    pr.write_evidence("export", IMPL.replace(f"{TESTS}::test_sum", "tests/nope.py::test_ghost"))
     (finding,) = pr.check().findings
     assert (finding.kind, finding.code) == ("fails", "trail.evidence")
     assert "tests/nope.py::test_ghost" in finding.message

@@ -23,6 +23,8 @@ _LACKING = {
 }
 _REOPEN = "Reopen it with `harness feature reopen`, and close it with harness_update."
 
+_DECLARE_TESTS = 'Declare one: harness config set testing.fastCommand "COMMAND"'
+
 
 def open_specs(subject: Subject) -> Iterator[Condition]:
     approvals = Approvals(subject.backlog.repo, mode=_approval_mode(subject))
@@ -130,6 +132,9 @@ def testing_declared(subject: Subject) -> Iterator[Condition]:
             "workflow.testing.declared",
             "warn",
             f"{cause}: features can close without a test run",
-            fix_hint='Declare one: harness config set testing.fastCommand "COMMAND"',
+            fix_hint=_DECLARE_TESTS,
             path=repo.display(repo.config_path),
         )
+    elif all(each.only_checks for each in testing.required(None)):
+        message = "Closing needs only linters and the like, and no command that is known to test"
+        yield Condition("workflow.testing.declared", "info", message, fix_hint=_DECLARE_TESTS)

@@ -50,11 +50,6 @@ _REJECTS = deferred(
 )
 
 
-def mapped_requirements(markdown: str) -> set[str]:
-    """The `R<n>` on the left of an arrow that has a test on its right."""
-    return set(mapped_tests(markdown, ()))
-
-
 def mapped_tests(markdown: str, requirements: Collection[str]) -> dict[str, list[str]]:
     """What stands right of an arrow, by the requirement on its left. Code fences are read too."""
     names = Names(requirements)
@@ -73,7 +68,8 @@ def mapped_tests(markdown: str, requirements: Collection[str]) -> dict[str, list
 def _mappings(line: str, names: Names) -> Iterator[tuple[list[str], str]]:
     """An arrow with no requirement on its left is part of the test's title."""
     parts = _ARROW.split(line)  # texts, with the arrows between them
-    arrows = [(i, left) for i in range(1, len(parts), 2) if (left := names.in_text(parts[i - 1]))]
+    lefts = ((i, names.in_text(parts[i - 1])) for i in range(1, len(parts), 2))
+    arrows = [(position, left) for position, left in lefts if left]
     for (start, left), (end, _) in pairwise([*arrows, (len(parts), [])]):
         manual = _MANUAL.match(parts[start + 1])
         if not _NO_TEST.match(manual[1] if manual else parts[start + 1]):
@@ -163,10 +159,6 @@ class Evidence(NamedTuple):
         return (
             f"The last verdict does not approve. Have the work reviewed; in `review`, {approving}."
         )
-
-
-def read_evidence(places: Places, name: str, requirements: list[str]) -> Evidence:
-    return evidence_of(places, {"name": name}, requirements)
 
 
 def evidence_of(

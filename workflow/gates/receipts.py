@@ -13,7 +13,7 @@ from testing.reports import Gap, Report, ReportedTest, joined
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.gates.required import required_commands
-from workflow.gates.tree import Tree, read_tree
+from workflow.gates.tree import TreeContent, read_tree
 from workspace import clock, files, git, json_text, text
 from workspace.config.testing import DeclaredCommand, Testing
 from workspace.errors import HarnessError, describe_os_error
@@ -92,7 +92,7 @@ def _noting_failure(repo: Repo, run: Run) -> Iterator[None]:
 
 
 def _settle(
-    places: Places, declared: DeclaredCommand, run: Run, before: Tree, last_edit: str
+    places: Places, declared: DeclaredCommand, run: Run, before: TreeContent, last_edit: str
 ) -> str | None:
     passed, key, receipt = run.passed, declared.key, None
     after = read_tree(places, remember=True)

@@ -18,7 +18,7 @@ from workspace import files, git, stamps
 from workspace.errors import HarnessError
 
 
-class Tree(NamedTuple):
+class TreeContent(NamedTuple):
     hashes: dict[str, str]  # by path
     tracked: set[str]
 
@@ -28,7 +28,7 @@ class Tree(NamedTuple):
         return f"sha256:{hashlib.sha256(os.fsencode(''.join(lines))).hexdigest()}"
 
 
-def read_tree(places: Places, remember: bool = False) -> Tree:
+def read_tree(places: Places, remember: bool = False) -> TreeContent:
     """`remember` keeps the hashes by file stamp, so that the next read opens only what changed."""
     root, cache_path = places.repo.root, places.cache / "file-hashes.json"
     # State is never content, and these two folders grow with the backlog.
@@ -56,7 +56,7 @@ def read_tree(places: Places, remember: bool = False) -> Tree:
     if remember and cache != known:
         files.make_local_folder(places.inside(places.cache))
         places.write(cache_path, json.dumps({"version": 1, "files": cache}))
-    return Tree(hashes, {path for path, tracked in listed.items() if tracked})
+    return TreeContent(hashes, {path for path, tracked in listed.items() if tracked})
 
 
 def _read_cache(path: Path) -> dict[str, Any]:

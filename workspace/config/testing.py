@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from workspace.config.section import Section, Text
 
-ROOT_NAMES = ("typecheck", "lint", "fast", "build", "integration")
+ROOT_NAMES = ("typecheck", "lint", "format", "fast", "build", "integration")
 
 
 def _inside_repo(path: str) -> str:
@@ -37,6 +37,11 @@ class DeclaredCommand(NamedTuple):
         return self.command if self.folder == "." else f"{self.folder}\0{self.command}"
 
     @property
+    def only_checks(self) -> bool:
+        """A linter, a formatter or a type checker. A build may run tests on its way."""
+        return not self.runs_tests and self.name != "build"
+
+    @property
     def label(self) -> str:
         return f"`{self.command}`" + ("" if self.folder == "." else f" in {self.folder}/")
 
@@ -53,6 +58,8 @@ class Suite(Section):
         None, description="The JUnit XML that the command writes: a path or glob, from the folder."
     )
 
+    runs_tests: bool = Field(True, description="False for a linter or another check.")
+
     def covers(self, changed: Collection[str]) -> bool:
         from workspace.globs import glob_matcher
 
@@ -65,13 +72,14 @@ class Suite(Section):
 class Testing(Section):
     typecheck_command: Text | None = Field(None, description="The type checker.")
     lint_command: Text | None = Field(None, description="The linter.")
+    format_command: Text | None = Field(None, description="The formatter's check.")
     fast_command: Text | None = Field(None, description="The quick test suite.")
     build_command: Text | None = Field(None, description="The build.")
     integration_command: Text | None = Field(None, description="The slow test suite.")
     required_to_close: list[Text] | None = Field(
         None,
         description="Declared commands that must have passed before a feature closes, by name "
-        "(typecheck, lint, fast, build, integration, or a suite's) or in full. "
+        "(typecheck, lint, format, fast, build, integration, or a suite's) or in full. "
         "Default: fast, else the first declared.",
     )
     suites: dict[Text, Suite] = Field(
@@ -110,6 +118,7 @@ class Testing(Section):
                     posixpath.normpath(suite.folder),
                     suite.report,
                     True,
+                    suite.runs_tests,
                 )
                 for name, suite in self.suites.items()
             ),
@@ -120,7 +129,9 @@ class Testing(Section):
         """The commands at the root that every close needs. `required` adds the suites."""
         declared = self.declared
         if self.required_to_close is None:
-            in_order = sorted(declared, key=lambda name: (name != "fast", name == "lint"))
+            in_order = sorted(
+                declared, key=lambda name: (name != "fast", name in ("lint", "format"))
+            )
             return [declared[name] for name in in_order[:1]]
         names = (name for name in self.required_to_close if name not in self.suites)
         named = (declared.get(name.removesuffix("Command"), name.strip()) for name in names)
@@ -144,7 +155,10 @@ class Testing(Section):
 
     @model_validator(mode="after")
     def _names_are_known_and_distinct(self) -> Self:
-        if taken := next((name for name in self.suites if name in ROOT_NAMES), None):
+        # Older configs may have a suite named `format`.
+        reserved = {*ROOT_NAMES} - {"format"} | self.declared.keys()
+        taken = next((name for name in self.suites if name in reserved), None)
+        if taken:
             raise ValueError(f"{taken!r} names testing.{taken}Command; give the suite another name")
         for command in self.closing_commands:
             if command not in self.declared.values():

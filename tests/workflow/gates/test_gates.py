@@ -3,7 +3,7 @@ import pytest
 from tests.workflow.project import IMPL, SPEC
 from workflow.actions.approve import approve, waiting_request
 from workflow.backlog.paths import SPEC_FILES
-from workflow.gates.evidence import last_verdict, mapped_requirements
+from workflow.gates.evidence import last_verdict, mapped_tests
 from workflow.gates.spec import Spec
 from workspace.errors import HarnessError
 
@@ -174,7 +174,7 @@ def test_a_close_names_all_that_it_lacks_at_once(project):
     ],
 )
 def test_requirements_mapped_to_tests(markdown, mapped):
-    assert mapped_requirements(markdown) == mapped
+    assert set(mapped_tests(markdown, ())) == mapped
 
 
 @pytest.mark.parametrize(

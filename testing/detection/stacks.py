@@ -6,12 +6,11 @@ import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from workspace import files, json_text
-from workspace.errors import ContentError
+from testing.detection.reading import read_package, table_at, toml_of, yaml_of
+from testing.scripts import read_script, task_file
 
-_MAX_MANIFEST_BYTES = 1024 * 1024
 _GIT_COMMANDS = ("git status", "git diff", "git diff --staged", "git log --oneline -20")
 
 
@@ -24,7 +23,7 @@ class Detected(NamedTuple):
 
 def detect(root: Path) -> Detected:
     """The first stack that has tests gives the commands; every stack adds to the lists."""
-    stacks = [found for stack in _STACKS.values() if (found := stack(root))]
+    stacks = list(filter(None, (stack(root) for stack in _STACKS.values())))
     commands = [
         command
         for stack in stacks
@@ -41,26 +40,12 @@ def detect(root: Path) -> Detected:
 
 def tested_stack(root: Path) -> str | None:
     """The name of the stack that gives the fast command."""
-    return next((name for name, stack in _STACKS.items() if (s := stack(root)) and s.fast), None)
-
-
-def _text(path: Path) -> str:
-    """Empty where the file is absent or unreadable: it is not ours to complain about."""
-    try:
-        return files.read_text(path, _MAX_MANIFEST_BYTES) or ""
-    except ContentError:
-        return ""
+    found = ((name, stack(root)) for name, stack in _STACKS.items())
+    return next((name for name, detected in found if detected and detected.fast), None)
 
 
 def _has(root: Path, *patterns: str) -> bool:
     return any(any(root.glob(pattern)) for pattern in patterns)
-
-
-def _table(value: object, *keys: str) -> dict[str, Any]:
-    """The object under `keys`, or an empty one where the manifest has another shape."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 _FAST_SCRIPTS = ("test:unit", "unit", "test:fast", "vitest", "jest")
@@ -100,19 +85,17 @@ def javascript(root: Path, manager: str | None = None) -> Detected | None:
         return None
     package = read_package(root)
     manager = manager or package_manager(root)
-    bodies = _table(package, "scripts")
-    scripts = {
-        name: command
-        for name in (*_FAST_SCRIPTS, *_SLOW_SCRIPTS, *_CHECK_SCRIPTS)
-        if (command := _script_command(manager, name, bodies.get(name)))
-    }
+    bodies = table_at(package, "scripts")
+    names = (*_FAST_SCRIPTS, *_SLOW_SCRIPTS, *_CHECK_SCRIPTS)
+    commands = {name: script_command(manager, name, bodies.get(name)) for name in names}
+    scripts = {name: command for name, command in commands.items() if command}
     fast = next((scripts[name] for name in _FAST_SCRIPTS if name in scripts), None)
     slow = next((scripts[name] for name in _SLOW_SCRIPTS if name in scripts), None)
     if "test" in scripts and re.search(_HEAVY, bodies["test"]):
         slow = slow or scripts["test"]
     else:
         fast = fast or scripts.get("test")
-    packages = {*_table(package, "dependencies"), *_table(package, "devDependencies")}
+    packages = {*table_at(package, "dependencies"), *table_at(package, "devDependencies")}
     return Detected(
         fast or _in_every_member(root, manager) or _installed_runner(root, manager, packages),
         slow,
@@ -121,26 +104,15 @@ def javascript(root: Path, manager: str | None = None) -> Detected | None:
     )
 
 
-def read_package(root: Path) -> dict[str, Any]:
-    try:
-        return _table(json_text.parse_jsonc(_text(root / "package.json")))
-    except ContentError:
-        return {}
-
-
 def has_test_script(root: Path) -> bool:
-    bodies = _table(read_package(root), "scripts")
-    return any(_script_command("npm", name, bodies.get(name)) for name in (*_FAST_SCRIPTS, "test"))
+    bodies = table_at(read_package(root), "scripts")
+    return any(script_command("npm", name, bodies.get(name)) for name in (*_FAST_SCRIPTS, "test"))
 
 
 def workspace_members(root: Path) -> list[Path]:
     """The packages of an npm, yarn, bun or pnpm workspace."""
     globs = read_package(root).get("workspaces")
-    if listing := _text(root / "pnpm-workspace.yaml"):
-        import yaml
-
-        with contextlib.suppress(yaml.YAMLError, RecursionError, ValueError):
-            globs = _table(yaml.safe_load(listing))
+    globs = yaml_of(root / "pnpm-workspace.yaml") or globs
     globs = globs.get("packages") if isinstance(globs, dict) else globs
     members: set[Path] = set()
     for glob in map(str, globs if isinstance(globs, list) else ()):
@@ -157,9 +129,9 @@ def workspace_members(root: Path) -> list[Path]:
 
 def _in_every_member(root: Path, manager: str) -> str | None:
     members = workspace_members(root)
-    bodies = [_table(read_package(member), "scripts").get("test") for member in members]
-    commands = {_script_command(manager, "test", body) for body in bodies if body}
-    if commands != {_script_command(manager, "test", "jest")}:
+    bodies = [table_at(read_package(member), "scripts").get("test") for member in members]
+    commands = {script_command(manager, "test", body) for body in bodies if body}
+    if commands != {script_command(manager, "test", "jest")}:
         return None  # None has tests, or one would fail as a placeholder or never end.
     if manager == "yarn" and _has(root, ".yarnrc.yml"):
         return "yarn workspaces foreach --all run test"
@@ -173,7 +145,7 @@ def package_manager(root: Path) -> str:
     return next((manager for lock, manager in _LOCK_FILES.items() if _has(root, lock)), "npm")
 
 
-def _script_command(manager: str, name: str, body: object) -> str | None:
+def script_command(manager: str, name: str, body: object) -> str | None:
     """How to run a script once. None where it tests nothing, or would never end."""
     if not isinstance(body, str) or re.fullmatch(_PLACEHOLDER, body):
         return None
@@ -183,7 +155,8 @@ def _script_command(manager: str, name: str, body: object) -> str | None:
     needs_run = manager == "bun" or (manager == "npm" and name != "test")
     command = f"{manager} run {name}" if needs_run else f"{manager} {name}"
     for runner, flag in _RUN_ONCE.items():
-        if watching := re.search(runner, body):
+        watching = re.search(runner, body)
+        if watching:
             if re.search(r"[&;|]", body[watching.end() :]):
                 return None  # An added flag reaches only the script's last command.
             return f"{command} -- {flag}" if manager == "npm" else f"{command} {flag}"
@@ -217,34 +190,49 @@ _MAX_TESTS_READ = 200
 
 
 def _python(root: Path) -> Detected | None:
-    manifests = (_text(path) for pattern in _PYTHON_MANIFESTS for path in root.glob(pattern))
-    declared = re.sub(r"#.*", "", "\n".join(manifests))
-    uses_pytest = re.search(r"\bpytest\b", declared) or _has(root, *_PYTEST_FILES)
+    uses_pytest = re.search(r"\bpytest\b", _python_manifests(root)) or _has(root, *_PYTEST_FILES)
     own_runner = None if uses_pytest else _django(root) or _unittest(root)
     if not (uses_pytest or own_runner or _has(root, *_PYTHON_TESTS)):
         return None
+    launcher = python_launcher(root, "pytest")
+    if launcher and not launcher.startswith("pipenv"):
+        return Detected(f"{launcher} {own_runner or 'pytest'}", None, [], [])
+    # Unlike the bare program, this form can import a project that is not installed.
+    command = f"{launcher} {own_runner or 'python -m pytest'}".lstrip()
+    return Detected(command, None, [] if own_runner or launcher else ["pytest"], [])
+
+
+def _python_manifests(root: Path) -> str:
+    texts = (read_script(path) for pattern in _PYTHON_MANIFESTS for path in root.glob(pattern))
+    return re.sub(r"#.*", "", "\n".join(texts))
+
+
+def python_launcher(root: Path, program: str) -> str:
+    """Such as `uv run --group test`. Empty where the project has no manager of that kind."""
+    declared = _python_manifests(root)
     if _has(root, "poetry.lock") or ("[tool.poetry" in declared and not _has(root, "uv.lock")):
-        launcher = "poetry run"
-    elif _has(root, "uv.lock") or "[tool.uv" in declared:
-        launcher = shlex.join(["uv", "run", *_uv_selection(root)])
-    elif _has(root, "Pipfile"):
-        return Detected(f"pipenv run {own_runner or 'python -m pytest'}", None, [], [])
-    else:
-        # Unlike the bare program, this form can import a project that is not installed.
-        return Detected(
-            own_runner or "python -m pytest", None, [] if own_runner else ["pytest"], []
-        )
-    return Detected(f"{launcher} {own_runner or 'pytest'}", None, [], [])
+        return "poetry run"
+    if _has(root, "uv.lock") or "[tool.uv" in declared:
+        return shlex.join(["uv", "run", *_uv_selection(root, program)])
+    return "pipenv run" if _has(root, "Pipfile") else ""
+
+
+def depends_on(root: Path, package: str) -> bool:
+    tables = (table_at(read_package(root), kind) for kind in ("dependencies", "devDependencies"))
+    requirement = rf"""(?m)(?:^\s*|["']){re.escape(package)}(?:$|["'\[<>=~!;]| +[<>=~!])"""
+    return any(package in table for table in tables) or bool(
+        re.search(requirement, _python_manifests(root))
+    )
 
 
 def _django(root: Path) -> str | None:
-    return "python manage.py test" if "django" in _text(root / "manage.py").lower() else None
+    return "python manage.py test" if "django" in read_script(root / "manage.py").lower() else None
 
 
 def _unittest(root: Path) -> str | None:
     """Only where its discovery would find every test: it passes over the others in silence."""
     tests = {path for glob in (*_PYTHON_TESTS, *_PACKAGE_TESTS) for path in root.glob(glob)}
-    texts = [_text(path) for path in sorted(tests)[:_MAX_TESTS_READ]]
+    texts = [read_script(path) for path in sorted(tests)[:_MAX_TESTS_READ]]
     if not any("TestCase" in text for text in texts) or any(map(_PYTEST_STYLE.search, texts)):
         return None
     if not all(path.name.startswith("test") for path in tests):
@@ -262,28 +250,23 @@ def _in_package(folder: Path, start: Path) -> bool:
     return _has(folder, "__init__.py") and _in_package(folder.parent, start)
 
 
-def _uv_selection(root: Path) -> list[str]:
-    """`uv run` installs only the `dev` group, so name the group or extra that holds pytest."""
-    from workspace import toml_text
-
-    try:
-        project = toml_text.loads(_text(root / "pyproject.toml"))
-    except (ValueError, ContentError):
-        return []
+def _uv_selection(root: Path, program: str) -> list[str]:
+    """`uv run` installs only the `dev` group, so name the group or extra that holds `program`."""
+    project = toml_of(root / "pyproject.toml")
     holders = [
         [flag, name]
         for flag, table in (
-            ("--group", _table(project, "dependency-groups")),
-            ("--extra", _table(project, "project", "optional-dependencies")),
+            ("--group", table_at(project, "dependency-groups")),
+            ("--extra", table_at(project, "project", "optional-dependencies")),
         )
         for name, requirements in table.items()
-        if "pytest" in str(requirements)
+        if f"'{program}" in str(requirements).replace('"', "'")
     ]
     return holders[0] if holders and ["--group", "dev"] not in holders else []
 
 
 def _go(root: Path) -> Detected | None:
-    work = re.sub(r"//.*", "", _text(root / "go.work"))
+    work = re.sub(r"//.*", "", read_script(root / "go.work"))
     modules = re.findall(r"(?m)^\s*(?:use\s+)?(\.|\./[\w./-]+?)/?\s*$", work)
     if modules:  # `./...` stops at the edge of a module.
         return Detected(f"go test {' '.join(f'{each}/...' for each in modules)}", None, [], [])
@@ -296,7 +279,7 @@ def _rust(root: Path) -> Detected | None:
     if not _has(root, "Cargo.toml"):
         return None
     # In a workspace whose root is a crate too, plain `cargo test` tests only that crate.
-    is_workspace = re.search(r"(?m)^\[workspace[].]", _text(root / "Cargo.toml"))
+    is_workspace = re.search(r"(?m)^\[workspace[].]", read_script(root / "Cargo.toml"))
     test = "cargo test --workspace" if is_workspace else "cargo test"
     return Detected(test, None, ["cargo check", "cargo clippy", "cargo build"], ["target/**"])
 
@@ -325,7 +308,7 @@ def _dotnet(root: Path) -> Detected | None:
     if not _has(root, "*.sln", "*.slnx", "*.??proj", "*/*.??proj", "test*/*/*.??proj"):
         return None
     projects = [path for depth in range(3) for path in root.glob(f"{'*/' * depth}*.??proj")]
-    tests = [path for path in projects if re.search(_DOTNET_TESTS, _text(path))]
+    tests = [path for path in projects if re.search(_DOTNET_TESTS, read_script(path))]
     solutions = sorted([*root.glob("*.sln"), *root.glob("*.slnx")])
     if not tests or (not solutions and len(tests) > 1):
         return None
@@ -341,17 +324,15 @@ _SLOW_TARGETS = ("test-integration", "integration-test", "integration", "test-e2
 
 
 def _make(root: Path) -> Detected | None:
-    texts = (_text(root / name) for name in ("GNUmakefile", "makefile", "Makefile"))
-    rules = re.findall(r"(?m)^(\w[\w ./-]*+):(?!:*=)", next(filter(None, texts), ""))
+    rules = re.findall(r"(?m)^(\w[\w ./-]*+):(?!:*=)", task_file("make", root))
     return _task_runner("make", {target for rule in rules for target in rule.split()})
 
 
 def _just(root: Path) -> Detected | None:
-    texts = (_text(root / name) for name in ("justfile", "Justfile", ".justfile"))
     # A recipe can run bare where each of its parameters is optional.
     optional = r"""\*\$?[\w-]+|[+*]?\$?[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[\w-]+)"""
     recipe = rf"(?m)^@?([\w-]++)(?: +(?:{optional}))* *:(?!=)"
-    return _task_runner("just", set(re.findall(recipe, next(filter(None, texts), ""))))
+    return _task_runner("just", set(re.findall(recipe, task_file("just", root))))
 
 
 def _task_runner(program: str, targets: set[str]) -> Detected | None:

@@ -1,22 +1,25 @@
-"""The `testing` section of a new config: the root's commands, and a monorepo's suites."""
+"""The `testing` section of a new config: tests, checks, and a monorepo's suites."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from workspace import git
-from workspace.config.detect_tests import (
+from testing.detection.checks import declaring, detect_checks
+from testing.detection.reading import read_package
+from testing.detection.stacks import (
     detect,
     has_test_script,
     javascript,
     package_manager,
-    read_package,
     tested_stack,
     workspace_members,
 )
+from workspace import git
 from workspace.config.testing import ROOT_NAMES
+from workspace.roots import is_git_top
 
 _MAX_MEMBER_SUITES = 20  # More than that read better as one command for the whole workspace.
+_MAX_CHECKED_PARTS = 6  # Each can add three suites.
 _PARTS = ("*", "apps/*", "packages/*", "services/*")
 _MANIFESTS = (
     *("package.json", "pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "manage.py"),
@@ -46,8 +49,23 @@ def detect_testing(root: Path) -> dict[str, Any]:
     # A task runner at the root is the team's own way to test all the parts.
     if stack not in ("make", "just"):
         suites += _part_suites(root, members, stack if fast else None)
-    section = {"fastCommand": fast, "integrationCommand": found.integration}
-    return {key: value for key, value in {**section, "suites": _named(suites)}.items() if value}
+    tests = {name: c for name, c in (("fast", fast), ("integration", found.integration)) if c}
+    checks, checking_suites = _checks(root, list(tests.values())[:1], suites)
+    section: dict[str, Any] = {f"{name}Command": each for name, each in (checks | tests).items()}
+    section["suites"] = checking_suites | _named(suites)
+    at_root = [name for name, suite in checking_suites.items() if "folder" not in suite]
+    if checks:
+        section["requiredToClose"] = [*checks, *at_root, *list(tests)[:1]]
+    return {key: value for key, value in section.items() if value}
+
+
+def _checks(
+    root: Path, required: list[str], suites: list[dict[str, Any]]
+) -> tuple[dict[str, str], dict[str, Any]]:
+    """The linters, formatters and type checkers that the tests do not already run."""
+    tests = [*((each, ".") for each in required), *((s["command"], s["folder"]) for s in suites)]
+    folders = [suite["folder"] for suite in suites] if len(suites) <= _MAX_CHECKED_PARTS else []
+    return declaring(detect_checks(root, tests, folders), root)
 
 
 def _member_suites(root: Path, members: list[Path]) -> list[dict[str, Any]]:
@@ -90,7 +108,7 @@ def _part_suites(root: Path, members: list[Path], covered: str | None) -> list[d
 def _is_project(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name.lower() in _NOT_PARTS or folder.is_symlink():
         return False
-    if not os.path.isdir(folder) or os.path.exists(folder / ".git"):
+    if not os.path.isdir(folder) or is_git_top(folder):
         return False
     return any(any(folder.glob(manifest)) for manifest in _MANIFESTS)
 

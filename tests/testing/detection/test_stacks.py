@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
+from testing.detection.section import detect_testing
+from testing.detection.stacks import detect
 from tests.support import write
-from workspace.config.detect_suites import detect_testing
-from workspace.config.detect_tests import detect
 from workspace.config.model import Config
 
 NPM_PLACEHOLDER = 'echo "Error: no test specified" && exit 1'

@@ -1,0 +1,113 @@
+"""Which checks a new config declares, and which of CI's an existing config lacks."""
+
+import json
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from testing.detection.checkers import BY_NAME, Kind
+from testing.detection.ci import ci_checks
+from testing.detection.commands import Check, lines_of, tools_of
+from testing.detection.manifests import configured_checks, script_checks
+from testing.detection.precommit import EVERY_HOOK, precommit_checks, runs_every_hook
+from workspace.config.testing import DeclaredCommand, Testing
+
+_KINDS: tuple[Kind, ...] = ("lint", "typecheck", "format")
+_FORMATS_THE_SAME = {"black": "ruff format", "ruff format": "black"}
+
+
+class _Covered:
+    """The checkers that some command already runs. One at the root counts for every folder."""
+
+    def __init__(self, root: Path, commands: Iterable[tuple[str, str]]) -> None:
+        self._root = root
+        self._tools: set[tuple[str, Path]] = set()
+        for command, folder in commands:
+            texts = [line.text for line in lines_of(command, root / folder)]
+            self.add([*tools_of(command, root / folder), *texts], root / folder)
+
+    def add(self, tools: Iterable[str], folder: Path) -> None:
+        self._tools |= {(tool, folder) for tool in tools}
+
+    def lacks(self, check: Check) -> bool:
+        return any(not self.has(tool, check.folder) for tool in check.tools)
+
+    def has(self, tool: str, folder: Path) -> bool:
+        return not self._tools.isdisjoint({(tool, folder), (tool, self._root)})
+
+    def has_anywhere(self, tool: str) -> bool:
+        return any(name == tool for name, _ in self._tools)
+
+
+def detect_checks(
+    root: Path, tests: Sequence[tuple[str, str]], folders: Sequence[str]
+) -> list[Check]:
+    """CI's own commands come first. `tests` are commands with their folders, and may lint too."""
+    places = [root, *(root / each for each in folders)]
+    covered, found = _Covered(root, tests), []
+    in_use = [
+        *ci_checks(root),
+        *(check for place in places for check in script_checks(place, root)),
+        *precommit_checks(root),
+    ]
+    withheld = {tool for check in in_use if not check.command for tool in check.tools}
+    configured = [check for place in places for check in configured_checks(place, root)]
+    for check in (*in_use, *configured):
+        tool = check.tools[0]
+        # Settings say that a checker is used, but not how: the other sources know better.
+        is_guess = check in configured and check not in in_use
+        is_outranked = tool in withheld or covered.has_anywhere(_FORMATS_THE_SAME.get(tool, ""))
+        is_outranked = is_outranked or (check.folder == root and covered.has_anywhere(tool))
+        is_inside = check.folder.is_relative_to(root)
+        if check.command and is_inside and covered.lacks(check) and not (is_guess and is_outranked):
+            found.append(check)
+            covered.add(check.tools, check.folder)
+    return found
+
+
+def declaring(checks: Sequence[Check], root: Path) -> tuple[dict[str, str], dict[str, Any]]:
+    """The first of each kind at the root by its kind, and the others as suites."""
+    commands: dict[str, str] = {}
+    suites: dict[str, Any] = {}
+    for check in checks:
+        kinds = {BY_NAME[tool].kind for tool in check.tools}
+        kind, folder = next(k for k in _KINDS if k in kinds), check.folder.relative_to(root)
+        if check.folder == root and kind not in commands:
+            commands[kind] = str(check.command)
+            continue
+        name = "-".join([*folder.parts, *check.tools[0].split()])
+        place = {} if check.folder == root else {"folder": folder.as_posix()}
+        suites.setdefault(name, {"command": check.command, **place, "runsTests": False})
+    return commands, suites
+
+
+def only_in_ci(root: Path, required: Sequence[DeclaredCommand]) -> Iterator[Check]:
+    """What CI runs on a change, and none of these commands does."""
+    covered = _Covered(root, [(each.command, each.folder) for each in required])
+    if any(runs_every_hook(each.command, root / each.folder) for each in required):
+        covered.add([EVERY_HOOK, *(t for each in precommit_checks(root) for t in each.tools)], root)
+    for check in ci_checks(root):
+        if covered.lacks(check):
+            yield check
+            covered.add(check.tools, check.folder)
+
+
+def advice_on(check: Check, root: Path, testing: Testing) -> str:
+    """How a person makes closing need a check that only CI runs."""
+    require = "add its name to testing.requiredToClose"
+    for declared in testing.commands:
+        if not _Covered(root, [(declared.command, declared.folder)]).lacks(check):
+            return f"It is declared as `{declared.name}`: {require}."
+    if check.tools == (EVERY_HOOK,):
+        suite = json.dumps({"command": EVERY_HOOK, "runsTests": False})
+        return f"Hooks may rewrite files. If that is fine, add {suite} to testing.suites."
+    if check.command is None:
+        return f"Declare a form of it that changes no file and needs no secret, and {require}."
+    commands, suites = declaring([check], root)
+    kind = next((each for each in commands if each not in testing.declared), None)
+    if kind:
+        setting = f"testing.{kind}Command {shlex.quote(check.command)}"
+        return f"Run `harness config set {setting}`, and {require}."
+    entry = next(iter(suites.values()), {"command": check.command, "runsTests": False})
+    return f"Add {json.dumps(entry, ensure_ascii=False)} to testing.suites, under any name."
