@@ -2,18 +2,16 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from desired_state.clients.model import Host
 from desired_state.clients.read_rules import EFFECTS, Effect, ReadRule, RuleList
 from desired_state.clients.registry import client_of
 from desired_state.clients.surroundings import Surroundings, find_user_folders
-from workspace import git
 from workspace.errors import FileError, HarnessError
 from workspace.globs import holding_any
 from workspace.repo import Repo
-from workspace.secrets.names import is_let_through
 
 Confirm = Callable[[str], bool | None]
 
@@ -52,22 +50,15 @@ class ClientRules:
         if any(rule.effect != "allow" for rules in meant for rule in rules):
             ClientRules(self._repo, meant).require(path, confirm)
 
-    def withheld(
-        self, names: list[str], mildest: Effect, not_secret: Sequence[str] = ()
-    ) -> set[str]:
+    def withheld(self, names: list[str], mildest: Effect) -> set[str]:
         """Those of a listing's files whose rule is `mildest` or stricter."""
         effects = EFFECTS[EFFECTS.index(mildest) :]
-        rules = [rule for rules in self._lists for rule in rules if rule.effect in effects]
+        rules = (rule for rules in self._lists for rule in rules if rule.effect in effects)
         clues = {rule.clue for rule in rules}
         root = self._repo.root.as_posix().rstrip("/")
         suspects = names if holding_any([root], clues) else holding_any(names, clues)
         rulings = ((name, self._strictest([_nfc(f"{root}/{name}")])) for name in suspects)
-        found = {name for name, rule in rulings if rule and rule.effect in effects}
-        # A rule without a clue is about git-ignored files, which only `notSecret` gets listed.
-        if not_secret and any(rule.clue is None for rule in rules):
-            let_through = [name for name in names if is_let_through(name, not_secret)]
-            found |= git.ignored(self._repo.root, let_through)
-        return found
+        return {name for name, rule in rulings if rule and rule.effect in effects}
 
     def _strictest(self, paths: Iterable[str]) -> ReadRule | None:
         deciding = (
@@ -121,9 +112,7 @@ class _Unreadable(ClientRules):
     def require(self, path: Path, confirm: Confirm = lambda _: None) -> None:
         raise HarnessError(self._message)
 
-    def withheld(
-        self, names: list[str], mildest: Effect, not_secret: Sequence[str] = ()
-    ) -> set[str]:
+    def withheld(self, names: list[str], mildest: Effect) -> set[str]:
         raise HarnessError(self._message)
 
 

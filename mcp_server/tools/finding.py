@@ -42,10 +42,9 @@ class ListFiles(Arguments):
 def list_files(call: Call, arguments: ListFiles) -> Result:
     root, pattern = call.repo.root, arguments.pattern.strip() or _EVERYTHING
     matches = _matcher(call, pattern)
-    config = call.session.config()
-    paths = visible_tree(root, config).paths
+    paths = visible_tree(root, call.session.config()).paths
     paths = list(filter(matches, paths)) if matches else paths
-    denied = call.session.client_rules().withheld(paths, "deny", config.not_secret)
+    denied = call.session.client_rules().withheld(paths, "deny")
     paths = plain_files(root, [path for path in paths if path not in denied])
     page = paths[arguments.offset : arguments.offset + MAX_NAMES]
 
@@ -82,11 +81,10 @@ def search_repo(call: Call, arguments: SearchRepo) -> Result:
         raise HarnessError("The search is line by line. Search for one line, with context_lines.")
     root, start = call.repo.root, min(arguments.offset, 2**31)
     include = _matcher(call, arguments.include.strip() or _EVERYTHING)
-    config, rules = call.session.config(), call.session.client_rules()
-    withheld = partial(rules.withheld, mildest="ask", not_secret=config.not_secret)
+    withheld = partial(call.session.client_rules().withheld, mildest="ask")
     query = engine.Query(arguments.query, arguments.regex, arguments.ignore_case, include, withheld)
     one_more = slice(start, start + MAX_MATCHES + 1)
-    found = engine.search(root, config, query, one_more, call.cancelled)
+    found = engine.search(root, call.session.config(), query, one_more, call.cancelled)
     matches = []
     for match in found.matches[:MAX_MATCHES]:
         before, after = engine.context(root, match, arguments.context_lines)
