@@ -6,6 +6,7 @@ entry could score is less than what it has found.
 """
 
 import heapq
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from memory import index, strength
@@ -58,10 +59,25 @@ class Ranking:
         if self._is_out_of_reach(terms) or self._take_if_few(scope):
             return
         for level in reversed(range(len(strength.LEVELS))):
-            self._take(self._unscored([*scope, any_of(_at_level(term, level) for term in terms)]))
+            at_level = [_at_level(term, level) for term in terms]
+            if not self._take_if_few([*scope, any_of(at_level)]):
+                for one in at_level:
+                    self._take(self._unscored([*scope, one, *self._needed(terms, level)]))
             if self._is_out_of_reach(terms, strength.worth(strength.LEVELS[level])):
                 return
         self._take(self._unscored(scope))
+
+    def _needed(self, terms: list[Term], level: int) -> Iterator[str]:
+        """The least that each term must be, for an entry with none above `level` to get in."""
+        if len(self._best) < self._limit or level + 1 == len(strength.LEVELS) or not terms[1:]:
+            return
+        most = strength.worth(strength.LEVELS[level + 1])
+        to_spare = most * sum(self._rarities[term] for term in terms) - self._best[0][0]
+        for term in terms:
+            least = most - to_spare / self._rarities[term]
+            too_weak = [n for n in range(level + 1) if strength.worth(strength.LEVELS[n]) < least]
+            if too_weak:  # The last of them only starts too weak.
+                yield any_of(_at_level(term, n) for n in range(too_weak[-1], level + 1))
 
     def _is_out_of_reach(self, terms: list[Term], worth: float = strength.MOST_WORTH) -> bool:
         """Whether an entry in which each of `terms` has less than that worth cannot get in."""
