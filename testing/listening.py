@@ -45,8 +45,9 @@ class Listener:
         plan["added"] = {"HARNESS_TEST_RUN": [str(watch.records)]}
         for name, texts in added.items():
             theirs = watch.variables.get(name, "")
+            value, plan["added"][name] = _extended(name, theirs, texts)
             if theirs or not would_lose_a_default(name, watch.script, watch.cwd):
-                self.variables[name], plan["added"][name] = _extended(name, theirs, texts)
+                self.variables[name] = value
         self.words = keeping_imports(
             self.words, {"PYTHONPATH": "".join(added.get("PYTHONPATH", ()))}
         )

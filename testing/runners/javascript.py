@@ -4,11 +4,18 @@ The hook adds to a runner's reporters and replaces none, which no flag of theirs
 """
 
 import json
+import re
+import shlex
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from testing.reports import Report, without_parents
-from testing.runners.model import HOOKS, JAVASCRIPT, Hook, Option, Watch, read_records
+from testing.runners.model import HOOKS, JAVASCRIPT, Hook, Option, Watch, put_on_path, read_records
+from workspace import processes
+
+# Node would refuse to start there.
+_CANNOT_READ_THE_HOOK = r"--(?:experimental-)?permission\b|\b(?:docker|podman)\b"
 
 
 @dataclass
@@ -20,8 +27,20 @@ class _OnNode:
     bare_word_is_pattern: bool = False
 
     def hook(self, watch: Watch) -> Hook:
-        preload = json.dumps(str(HOOKS / "preload.cjs"), ensure_ascii=False)
-        return Hook((("NODE_OPTIONS", f"--require {preload}"),))
+        if re.search(_CANNOT_READ_THE_HOOK, watch.script):
+            return Hook()
+        option = f"--require {json.dumps(str(HOOKS / 'preload.cjs'), ensure_ascii=False)}"
+        node = processes.locate("node", watch.cwd, watch.variables)
+        if "NODE_OPTIONS" not in watch.script or node is None or sys.platform == "win32":
+            return Hook((("NODE_OPTIONS", option),))
+        # A script that sets the variable drops the hook, so a `node` of ours puts it back.
+        lines = (
+            f"hook={shlex.quote(option)}",
+            'case "$NODE_OPTIONS" in *"$hook"*) ;;',
+            '*) export NODE_OPTIONS="$NODE_OPTIONS $hook";; esac',
+            f'exec {shlex.quote(node)} "$@"',
+        )
+        return Hook((("NODE_OPTIONS", option), put_on_path(watch, "node", lines)))
 
     def read(self, watch: Watch, printed: str) -> Report | None:
         return read_records(watch, self.name)

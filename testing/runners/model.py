@@ -107,13 +107,17 @@ def standing_in(watch: Watch, program: str, plan: Mapping[str, Sequence[str]]) -
     words = (sys.executable, "-I", "-S", str(HOOKS / "stand_in.py"), program, real)
     if sys.platform == "win32":  # Only a command that starts with the program reaches the hook.
         return Hook((), words, plan)
-    shim = watch.records / program / program
-    shim.parent.mkdir()
     lines = (
-        "#!/bin/sh",
         f'case " $* " in *" test "*|*" t "*|*" nextest "*) exec {shlex.join(words)} "$@";; esac',
         f'exec {shlex.quote(real)} "$@"',
     )
-    shim.write_bytes(os.fsencode("\n".join(lines) + "\n"))
-    shim.chmod(0o700)
-    return Hook((("PATH", str(shim.parent)),), words, plan)
+    return Hook((put_on_path(watch, program, lines),), words, plan)
+
+
+def put_on_path(watch: Watch, program: str, lines: Sequence[str]) -> tuple[str, str]:
+    """Write a shell script named `program`. Returns what to add to PATH, for `Hook.variables`."""
+    script = watch.records / program / program
+    script.parent.mkdir(exist_ok=True)
+    script.write_bytes(os.fsencode("\n".join(["#!/bin/sh", *lines, ""])))
+    script.chmod(0o700)
+    return "PATH", str(script.parent)

@@ -22,6 +22,13 @@ from workspace.repo import Repo
 _RECEIPTS_NAME = "receipts.json"
 _REPORTS_NAME = "reported-tests.json"
 _LAST_EDIT_NAME = "last-edit"
+_CODE = (
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|fs|rb|php|swift|dart|exs?|lua"
+    r"|[ch](?:pp)?|cc|sh|sql)$"
+)
+_OUTPUT_FOLDER = (
+    r"(?:^|/)(?:\.[^/]+|build|dist|out|target|obj|node_modules|coverage|htmlcov|[\w-]*reports?)/"
+)
 _UNCOUNTED = " The count of tests is not known: name a JUnit `report` in the config for that."
 
 
@@ -97,9 +104,11 @@ def _settle(
     passed, key, receipt = run.passed, declared.key, None
     after = read_tree(places, remember=True)
     changed = {path for path, _ in before.hashes.items() ^ after.hashes.items()}
-    edited = sorted(changed & (before.tracked | after.tracked))
     with places.repo.lock():
         receipts, earlier = _read_kept(places)
+        # Nobody can tell who wrote an untracked file, but tests seldom write code.
+        code = {path for path in changed - earlier.keys() if _looks_like_code(path)}
+        edited = sorted(changed & (before.tracked | after.tracked | code))
         written = changed.difference(edited)
         edit = _last_edit(places)
         if edit != last_edit:
@@ -128,12 +137,16 @@ def _settle(
     if passed and edited:
         return (
             f"No receipt: {text.listed(edited, 5)} changed during the run. Run it again; "
-            "if the command itself writes there, untrack the file and have git ignore it."
+            "if the command itself writes there, have git ignore the file, and untrack it."
         )
     if not passed:
         return None
     uncounted = declared.runs_tests and run.report is None
     return "Receipt kept. It holds until a file changes." + (_UNCOUNTED if uncounted else "")
+
+
+def _looks_like_code(path: str) -> bool:
+    return bool(re.search(_CODE, path)) and not re.search(_OUTPUT_FOLDER, path)
 
 
 def _read_kept(places: Places) -> _Kept:

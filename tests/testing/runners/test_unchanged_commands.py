@@ -156,3 +156,12 @@ def test_cargos_programs_and_doctests_keep_apart(tmp_path):
     assert [report.result_of(*each) for each in cited] == ["skipped", "passed", "passed"]
     only = run(tmp_path, "cargo test", only=Selection(("tests/it.rs",)))
     assert [test.label for test in only.report.tests] == ["tests/it.rs::a"]
+
+
+@needs("node")
+def test_node_is_heard_where_a_script_sets_node_options(tmp_path):
+    check = "require('assert').equal(process.env.NODE_OPTIONS, '--no-warnings')"
+    test = f"require('node:test')('a', () => {check})"
+    script = "NODE_OPTIONS=--no-warnings node --test"
+    write(tmp_path, {"a.test.js": test, "package.json": {"scripts": {"test": script}}})
+    assert results(run(tmp_path, "npm test")) == {"a": "passed"}

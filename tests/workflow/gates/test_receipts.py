@@ -150,3 +150,12 @@ def test_a_nested_repo_counts_and_a_nested_worktree_does_not(project):
     assert proved(project)
     project.write({"vendor/lib.py": "2"})
     assert not proved(project)
+
+
+def test_untracked_code_that_changes_during_the_run_was_not_tested(project):
+    project.write({"new.py": "1"})
+    for writing in ({"new.py": "2"}, {"tests/test_new.py": "assert 0"}):
+        assert "changed during the run" in project.run_tests(writing=writing)
+        assert not proved(project)
+    project.run_tests(writing={"new.py": "2", "coverage/sorter.js": "", "out.log": ""})
+    assert proved(project)
