@@ -6,7 +6,7 @@ from runner.history import Commit
 from runner.job import Job
 from runner.plans import is_part_of_a_plan
 from runner.results import Role
-from runner.screening import Leak, holds_credential, leaks_between, without_secrets
+from runner.screening import Leak, holds_credential, leaks_between, quoted_safely
 from runner.state import FeatureState, Left
 from runner.worktrees import Worktree
 from workflow.backlog.paths import Places
@@ -49,7 +49,7 @@ def take_in(job: Job, tree: Worktree, ref: str | None) -> Taken:
         tree.put_head(head, ref)
         said = "The agent's own commits held a secret or harness's trailers, and became one commit."
         trailers.append(("Notice", said))
-    trailers = [(key, without_secrets(job.clone, said)) for key, said in trailers]
+    trailers = [(key, quoted_safely(job.clone, said)) for key, said in trailers]
     blocked = left.last_note if left.blocked else None
     is_changed = bool(allowed or inner_repos)
     return Taken(worktrees.staged_tree(tree.top), head, is_changed, blocked, trailers)

@@ -58,9 +58,12 @@ def holds_credential(words: str) -> bool:
 
 
 def without_secrets(clone: Clone, words: str) -> str:
-    """For what an agent or a test said, before it goes into a commit."""
-    if len(words) < _SHORTEST_CREDENTIAL:
-        return masked(words, secrets_at_hand(clone.repo.root))
-    for found in credentials_in(words):
+    """For what an agent or a stranger said, before it goes into a commit."""
+    for found in credentials_in(words) if len(words) >= _SHORTEST_CREDENTIAL else ():
         words = words.replace(found.value, MASK)
+    return quoted_safely(clone, words)
+
+
+def quoted_safely(clone: Clone, words: str) -> str:
+    """For a message of harness's own, which may quote a line that a command printed."""
     return masked(words, secrets_at_hand(clone.repo.root))

@@ -256,7 +256,7 @@ def _of_a_whole_turn(job: Job, seen: BranchRecord, turn: Turn) -> list[tuple[str
 def _words(job: Job, seen: BranchRecord) -> str:
     """The subject and the body of the commit, as a team would write them."""
     name, notes = job.item.name, job.tree.notes
-    about = defused(without_secrets(job.clone, goal(job.item.feature)))
+    about = defused(goal(job.item.feature))
     if notes.worked:
         return f"Make the requested changes to {name}"
     if notes.merging:

@@ -10,7 +10,7 @@ from runner.history import DONE
 from runner.job import Job
 from runner.next_step import BranchRecord
 from runner.results import Conclusion
-from runner.screening import without_secrets
+from runner.screening import quoted_safely
 from runner.state import FeatureState, Setback
 from runner.worktrees import Worktree
 from workflow.backlog.feature import is_sdd
@@ -204,7 +204,7 @@ class Closing:
         own = (each for each in report.features if each.id == self._job.item.feature["id"])
         for each in (requirement for feature in own for requirement in feature.requirements):
             said = f"{each.id} | {each.status} | {', '.join(each.tests)} | {each.seen}"
-            self._trailers.append(("Requirement", without_secrets(self._job.clone, said)))
+            self._trailers.append(("Requirement", quoted_safely(self._job.clone, said)))
         if report.proof and (report.proof.runs or report.proof.findings):
             self._trailers.append(("Proof", report.proof.summary))
 

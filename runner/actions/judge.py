@@ -8,7 +8,7 @@ from runner.job import Job
 from runner.next_step import BranchRecord
 from runner.plans import consume_brief, plan_setback, planned_features
 from runner.results import Conclusion, Role
-from runner.screening import without_secrets
+from runner.screening import quoted_safely
 from runner.state import FeatureState, Setback
 from runner.worktrees import Worktree, fresh_worktree
 from workflow.gates.spec import spec_of
@@ -76,7 +76,7 @@ def _count(
     job: Job, seen: BranchRecord, tree: Worktree, role: Role, setback: Setback
 ) -> Conclusion | Setback:
     """Only an agent's attempt costs budget. The loop counts it, or before a start the branch."""
-    setback = setback._replace(cause=without_secrets(job.clone, text.one_line(setback.cause, 900)))
+    setback = setback._replace(cause=quoted_safely(job.clone, text.one_line(setback.cause, 900)))
     job.show(f"failed: {text.one_line(setback.cause, 100)}")
     job.logs.note_failure(f"{setback.cause}\n{setback.printed}")
     if seen.history.unjudged_attempt is None:
@@ -142,7 +142,7 @@ def _result_trailers(
     findings += [said for key, said in new if key in ("Notice", "Concern")]
     if not job.item.inbox_file:
         findings += FeatureState(tree, job.item.feature).findings_since(onto)
-    findings += [without_secrets(job.clone, each) for each in found.findings]
+    findings += [quoted_safely(job.clone, each) for each in found.findings]
     counts = branching.line_counts(tree.top, onto, worktrees.staged_tree(tree.top))
     work = [each for each in counts if not job.clone.is_state(each.path)]
     return [

@@ -1,7 +1,9 @@
 """A repo with a backlog and a scripted agent, driven through the installed command."""
 
 import json
+import os
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -22,6 +24,10 @@ FILES = {
 }
 
 
+RESOLVES = "for f in $(git diff --name-only --diff-filter=U); do sed -i.x '/^[<=>]\\{7\\}/d' $f; rm $f.x; done"
+COUNTS_RUNS = {"check.sh": 'echo >> "$OUTSIDE/runs"; [ ! -e broken ]\n'}
+
+
 def config(**more):
     return {
         "scaffold": {"state": "files", "localClients": ["claude"]},
@@ -40,7 +46,9 @@ class Team:
 
     def agent(self, script):
         note = 'echo "$HARNESS_FEATURE $HARNESS_ROLE" >> "$OUTSIDE/starts"'
-        write(self.outside, {"agent.sh": f'cat >> "$OUTSIDE/prompts"\n{note}\n{script}\n'})
+        write(
+            self.outside, {"agent.sh": f'PROMPT=$(tee -a "$OUTSIDE/prompts")\n{note}\n{script}\n'}
+        )
 
     def add(self, *names, **details):
         ids = [add_feature(Repo(self.root), name, **details)["added"]["id"] for name in names]
@@ -80,6 +88,37 @@ class Team:
         write(self.root, contents)
         commit_all(self.root)
 
+    def merge(self, name, how="--no-ff"):
+        """As a hosting site would: by merge, `--squash` or `--rebase`."""
+        branch = f"harness/{name}"
+        if how == "--rebase":
+            picked = git(self.root, "rev-list", "--reverse", "--no-merges", f"main..{branch}")
+            options = ("--allow-empty", "--keep-redundant-commits", "-x")
+            git(self.root, "cherry-pick", *options, *picked.stdout.split())
+        else:
+            git(self.root, "merge", "--quiet", "--no-commit", how, branch)
+            commit_all(self.root, f"Merge {name}")
+
+    def passes_merged(self, order):
+        """With plain git, in a clone that has no merge driver."""
+        clone = tempfile.mkdtemp(dir=self.outside)
+        git(self.root, "clone", "--quiet", ".", clone)
+        for name in order:
+            git(clone, "merge", "--quiet", "--no-edit", f"origin/harness/{name}")
+        check = subprocess.run(["sh", "check.sh"], cwd=clone, env=environment(**self.env))
+        return check.returncode == 0
+
+    def approve(self, name, *args):
+        """At a terminal, with a yes."""
+        keyboard, terminal = os.openpty()
+        with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as typed:
+            keys.write(b"y\n")
+            command = [HARNESS, "approve", name, *args]
+            streams = {"stdin": typed, "capture_output": True, "text": True}
+            result = subprocess.run(command, cwd=self.root, env=environment(), **streams)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
     def tip(self, name):
         return git(self.root, "rev-parse", f"harness/{name}").stdout.strip()
 
@@ -107,6 +146,10 @@ class Team:
     @property
     def starts(self):
         return self.noted("starts").splitlines()
+
+    @property
+    def test_runs(self):
+        return self.noted("runs").count("\n")
 
     def on_branch(self, name, path):
         return git(self.root, "show", f"harness/{name}:{path}", check=False).stdout

@@ -74,7 +74,7 @@ def test_the_run_s_time_limit_leaves_features_waiting(team):
     assert report["next"] == ["harness run first second --max-minutes 0.03"]
 
 
-def _as_claude(team, script):
+def as_claude(team, script):
     write(
         team.outside,
         {"bin/claude": '#!/bin/sh\necho "$@" >> "$OUTSIDE/args"; sh "$OUTSIDE/agent.sh"\n'},
@@ -91,7 +91,7 @@ def test_the_cost_limit_closes_what_is_paid_for_and_starts_no_more(team):
         "total_cost_usd": 0.6,
         "usage": {"input_tokens": 7, "output_tokens": 2},
     }
-    _as_claude(team, f"{WORKS}; echo '{json.dumps(result)}'")
+    as_claude(team, f"{WORKS}; echo '{json.dumps(result)}'")
     report = team.run("--client", "claude", "--max-cost", "0.5")
     first, second = report["features"]
     assert (first["result"], first["cost_usd"], first["input_tokens"]) == ("done", 0.6, 7)
@@ -105,7 +105,7 @@ def test_a_client_that_cannot_work_stops_the_run_and_spends_no_budget(team, clie
     team.add("first", "second")
     error = {"type": "result", "subtype": "success", "is_error": True, "result": "Out of quota"}
     midway = f"touch half.txt; echo '{json.dumps(error)}'; exit 1"
-    _as_claude(team, midway if client else "echo Out of quota >&2; exit 1")
+    as_claude(team, midway if client else "echo Out of quota >&2; exit 1")
     report = team.run(*client, code=1)
     assert (report["stopped"]["code"], len(team.starts)) == ("client", 1)
     assert "Out of quota" in report["stopped"]["message"]
