@@ -71,7 +71,8 @@ class Job:
         """A feature that the person named may be the fix, and so may a `done` parent."""
         if seen.parents or self.item.branch in self.context.observer.named:
             return
-        self.show("testing the base")
+        if not seen.history.attempts:
+            self.show("testing the base")
         failure = self._joint_tests.failure(self.clone.base, self.limits.cancel)
         if failure:
             logs = self.clone.repo.display(Logs(self.clone.repo, JOINT_KEY).folder)

@@ -90,7 +90,9 @@ def _lost(clone: Clone, paths: set[str], sides: Sides, tip: str, of_base: bool) 
         shared, side, other, now = _texts(clone, [sides.shared, *order, tip], path)
         added = _words(side) - _words(shared) - _words(other)
         is_undone = now == other and not _holds(other, side, shared)
-        is_suspect = is_undone or (added and not added & _words(now))
+        # Outside a conflict, a line with a new word may be the old one, adapted to a new name.
+        is_adapted = path not in sides.conflicts and _words(now) - _words(f"{side} {other}")
+        is_suspect = is_undone or (added and not added & _words(now) and not is_adapted)
         if is_suspect and not (added and not now and added <= _new_words(clone, order[0], tip)):
             lost.append(path)
     return lost

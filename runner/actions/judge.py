@@ -50,9 +50,12 @@ def _weigh(
     if role == "implement":
         return Closing(job, seen, tree, trailers).weigh()
     if role == "plan":
+        setback = plan_setback(tree, footing.onto)
+        if setback:
+            return setback
         consume_brief(job, tree)
         names = text.listed(each["name"] for each in planned_features(tree, footing.onto))
-        return plan_setback(tree, footing.onto) or Conclusion("done", f"It plans {names}.")
+        return Conclusion("done", f"It plans {names}.")
     state = FeatureState(tree, job.item.feature)
     spec = spec_of(state.read()[0].places, state.feature)
     if spec.problems():

@@ -24,7 +24,9 @@ FILES = {
 }
 
 
-RESOLVES = "for f in $(git diff --name-only --diff-filter=U); do sed -i.x '/^[<=>]\\{7\\}/d' $f; rm $f.x; done"
+RESOLVES = r"""for f in $(git diff --name-only --diff-filter=U); do
+    sed -i.x '/^[<=>]\{7\}/d' $f; rm $f.x
+done"""
 COUNTS_RUNS = {"check.sh": 'echo >> "$OUTSIDE/runs"; [ ! -e broken ]\n'}
 
 
@@ -32,6 +34,7 @@ def config(**more):
     return {
         "scaffold": {"state": "files", "localClients": ["claude"]},
         "testing": {"fastCommand": "sh check.sh"},
+        "gates": {"proof": False},  # Most of the scripted agents write no test.
         "runner": {"command": """sh -c 'sh "$OUTSIDE/agent.sh"'"""},
         **more,
     }

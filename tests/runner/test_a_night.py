@@ -118,7 +118,8 @@ def test_another_command_reviews_a_feature_without_a_spec_once_for_each_attempt(
 @pytest.mark.parametrize(("learns", "result"), [(True, "done"), (False, "needs_review")])
 def test_the_agent_hears_the_proof_s_findings_before_a_person_does(team, learns, result):
     team.configure("testing", fastCommand=f"{sys.executable} -S -m unittest -q")
-    old = "import unittest\n\nclass T(unittest.TestCase):\n    def test_old(self):\n        assert 1\n"
+    team.configure("gates", proof=True)
+    old = "import unittest\nclass T(unittest.TestCase):\n    def test_it(_):\n        assert 1\n"
     team.commit({"test_old.py": old, "calc.py": ""})
     team.add("double")
     new = old.replace("unittest\n", "unittest, calc\n").replace("assert 1", "assert calc.f(3) == 6")

@@ -29,7 +29,6 @@ def with_submodule(team, tmp_path):
 
 
 def test_source_that_git_ignores_is_not_done_and_the_next_agent_is_told(team):
-    team.configure("gates", proof=False)
     check = "[ ! -e greet.txt ] || grep -rq hello --include=words .\n"
     team.commit({"check.sh": check, ".gitignore": "lib/\n"})
     team.add("greet")

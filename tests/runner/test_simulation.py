@@ -47,7 +47,6 @@ class Nights:
     def __init__(self, team, seed):
         self.team, self.random = team, random.Random(seed)
         self.tips, self.lines, self.count = {}, {}, 0
-        team.configure("gates", proof=False)
         files = {"notes.md": "old\n", "calls/old": "stable\n", "defined/stable": "stable\n"}
         team.commit({"check.sh": CHECK, "defined/name": "a function\n", **files})
         team.agent(AGENT)

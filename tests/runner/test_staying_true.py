@@ -133,7 +133,6 @@ def test_branches_that_conflict_are_stacked_with_one_repair_each(team):
 @pytest.mark.parametrize("mends", [True, False])
 def test_branches_that_only_pass_alone_are_found(team, mends):
     team.configure("loopPolicy", maxAttemptsTotal=1)
-    team.configure("gates", proof=False)
     team.commit(CALLS)
     team.add("renames", "aside", "calls")
     name = "$(ls defined | grep -v stable)" if mends else "greet"
