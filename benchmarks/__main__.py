@@ -35,6 +35,7 @@ GROUPS = {
     "digest": growth.tree_digest,
     "hooks": hooks.hooks,
     "runner": runner.side_by_side,
+    "branches": runner.many_branches,
     "pull-request": pull_request.large_change,
 }
 

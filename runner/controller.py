@@ -30,6 +30,7 @@ from workspace import error_log, processes
 from workspace.errors import HarnessError, describe_os_error
 
 _POLL_SECONDS = 0.1
+_RACES = 5  # with people who push to one branch, before the run leaves it to them
 _NOT_TOGETHER = "It has not been tested together with the other branches."
 
 
@@ -130,7 +131,8 @@ class Controller:
 
     def _take_steps(self, job: Job) -> Conclusion | None:
         """Until the feature rests. Returns why it cannot get there in this run."""
-        while True:
+        races = 0
+        while races < _RACES:
             step = Step(None, TAKEN)
             try:
                 seen = replace(job.observe(), clashes_with=self._clashes.pop(job.item.branch, None))
@@ -141,9 +143,10 @@ class Controller:
                     self._limits.check()
                 take_step(job, seen, step)
             except MovedError:
-                continue
+                races += 1
             except Exception as error:
                 return self._hindrance(job, step, error)
+        return Conclusion("waiting", f"The remote's {job.item.branch} keeps moving.")
 
     def _hindrance(self, job: Job, step: Step, error: Exception) -> Conclusion:
         """One feature's trouble is not the night's end."""
@@ -180,7 +183,9 @@ class Controller:
     def _mend(self, clash: Clash) -> None:
         later, earlier = clash.later, clash.earlier
         branch = later.item.branch
-        if earlier is None or earlier.item.branch in later.history.stacked_on:
+        if earlier is None and later.tip and later.tip not in self._observer.doubted:
+            self._observer.doubted.add(later.tip)
+        elif earlier is None or earlier.item.branch in later.history.stacked_on:
             said = (
                 "Its tests passed when it was judged, and fail on a fresh checkout now. See "
                 ".harness/logs/runs/together/. They may be flaky, or need files that git ignores."

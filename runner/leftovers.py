@@ -1,7 +1,6 @@
 """End what an agent left outside its process group. All that it starts inherits a mark.
 
-Run as a script, this waits until the runner is gone, even by `kill -9`, and then does the same.
-It imports nothing of harness.
+A watcher process waits until the runner is gone, even by `kill -9`, and then does the same.
 """
 
 import contextlib
@@ -12,10 +11,16 @@ from collections.abc import Iterator
 
 import psutil
 
+from workspace import process_trees
+from workspace.installation import CODE_FOLDER
+
 MARK = "HARNESS_RUN"
 
-_GRACE_SECONDS = 1.0
-_ROUNDS = 5  # A process may start another while it is being ended.
+# It reads until its stdin closes, which the runner's end does.
+_WATCHER = (
+    "import sys; sys.stdin.read(); sys.path.insert(0, sys.argv[1]); "
+    "from runner.leftovers import end_marked; end_marked(sys.argv[2])"
+)
 
 
 def _mark_of(process: psutil.Process) -> str:
@@ -26,14 +31,7 @@ def _mark_of(process: psutil.Process) -> str:
 
 def end_marked(part: str) -> None:
     """End each process whose mark holds `part`."""
-    for number in range(_ROUNDS):
-        marked = [each for each in psutil.process_iter() if part in _mark_of(each)]
-        if not marked:
-            return
-        for process in marked:
-            with contextlib.suppress(psutil.Error):
-                process.kill() if number else process.terminate()
-        psutil.wait_procs(marked, _GRACE_SECONDS)
+    process_trees.end(lambda: (each for each in psutil.process_iter() if part in _mark_of(each)))
 
 
 def is_within_a_run() -> bool:
@@ -45,7 +43,7 @@ def is_within_a_run() -> bool:
 def watched(part: str) -> Iterator[None]:
     """No process with this mark outlives the block, or us."""
     watcher = subprocess.Popen(
-        [sys.executable, "-P", __file__, part],
+        [sys.executable, "-P", "-c", _WATCHER, str(CODE_FOLDER), part],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -57,8 +55,3 @@ def watched(part: str) -> Iterator[None]:
         finally:
             end_marked(part)
             watcher.kill()
-
-
-if __name__ == "__main__":
-    sys.stdin.read()
-    end_marked(sys.argv[1])

@@ -34,6 +34,7 @@ class Observer:
     remote: Remote | None
     named: Collection[str] = ()  # the branches that the person asked for, whatever their base
     still_good: Collection[str] = ()  # tips that are known to pass on the base, though it moved
+    doubted: set[str] = field(default_factory=set)  # tips whose verdict did not hold when tried
     set_aside: dict[str, Conclusion] = field(default_factory=dict)  # by branch, for this run
 
     def observe(self, own: Item | None = None) -> "Observation":
@@ -182,6 +183,8 @@ class Observation:
         footing = seen.history.footing
         if footing is None or seen.tip in self._observer.still_good:
             return False
+        if seen.tip in self._observer.doubted:
+            return True
         if not parents:
             return footing.onto != self._clone.base
         tips = {parent.branch: parent.tip for parent in parents}

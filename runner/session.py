@@ -66,9 +66,10 @@ class Session:
         """Raises `StartError`."""
         asked = prompt.encode(errors="replace")
         usage_file.unlink(missing_ok=True)
-        for path, content in launch.files.items():
-            files.write_atomic(path, content)
-        with open(log, "wb", buffering=0) as file:
+        with open(log, "wb", buffering=0) as file, contextlib.ExitStack() as written:
+            for path, content in launch.files.items():
+                files.write_atomic(path, content)
+                written.callback(path.unlink, missing_ok=True)
             file.write(f"$ {shlex.join(launch.words)}\n\n".encode() + asked + b"\n---\n")
             outcome = processes.run(
                 launch.words,

@@ -42,7 +42,7 @@ class Setback(NamedTuple):
     cause: str
     printed: str = ""
     progress: bool = True
-    told: str = ""  # the kind of finding that an agent hears once, before a person gets it
+    told: str = ""  # the kind of finding, where a later step asks whether an agent has heard it
 
 
 class Left(NamedTuple):

@@ -5,6 +5,7 @@ import contextlib
 from runner.results import FeatureRun
 from workspace import files, git
 from workspace.errors import HarnessError
+from workspace.freshness import depends_on
 from workspace.repo import Repo
 
 
@@ -28,7 +29,10 @@ def _may_have_branches(checkout: git.Checkout) -> bool:
     common = checkout.common_dir
     remotes = (f"remotes/{name}" for name in files.list_names(common / "refs/remotes"))
     loose = (common / "refs" / place / "harness" for place in ("heads", *remotes))
-    if any(map(files.exists, (*loose, common / "reftable", common / "harness/runs"))):
+    places = [*loose, common / "reftable", common / "harness/runs"]
+    for place in (*places, common / "packed-refs"):
+        depends_on(place)
+    if any(map(files.exists, places)):
         return True
     with contextlib.suppress(OSError):
         return b"/harness/" in (common / "packed-refs").read_bytes()

@@ -65,8 +65,10 @@ def _runners_branch(repo: Repo, reference: str, *, push: bool) -> tuple[Observer
 
 def _confirm(screen: TextIO, repo: Repo, request: ApprovalRequest) -> None:
     changes = request.spec and changes_since_approval(repo, request.feature, request.spec)
-    rest = request._replace(spec=None) if changes else request
-    output.say("\n\n".join(filter(None, [changes, rest.details()])), "\n", stream=screen)
+    shown = [request.details()]
+    if changes:
+        shown = [changes, request.open_questions, request._replace(spec=None).details()]
+    output.say("\n\n".join(filter(None, shown)), "\n", stream=screen)
     # The Windows NUL device passes for a terminal, but gives no answer.
     if not sys.stdin.isatty():
         raise HarnessError(

@@ -21,6 +21,7 @@ from workflow.backlog.paths import Places
 from workflow.gates.approval import approval_of
 from workflow.gates.spec import spec_of
 from workspace import files, git, text
+from workspace.errors import HarnessError
 from workspace.git import branching, worktrees
 
 _SUBJECT_CHARACTERS = 72
@@ -40,7 +41,7 @@ def attempt(job: Job, seen: BranchRecord, moving_to: Footing | None = None) -> N
         words = f"Hand in the spec of {job.item.name}"
         branch.draft(branch.commit(f"{head}^{{tree}}", [head], words, "attempt"), head)
         return
-    job.commands.set_up(tree)
+    _set_up(job, seen.history)
     notes, requests = tree.notes, _requests_of_the_round(seen)
     notes.checkpoint, notes.before, notes.merging, notes.trailers = head, head, "", []
     notes.worked = [each.id for each in seen.requests]
@@ -75,6 +76,15 @@ def role_in(tree: Worktree, job: Job) -> Role:
         return "implement"
     approval = approval_of(backlog.repo, feature, spec_of(backlog.places, feature))
     return "implement" if approval.state == "valid" else "spec"
+
+
+def _set_up(job: Job, history: History) -> None:
+    """Where an earlier attempt broke the setup, only another attempt can mend it."""
+    try:
+        job.commands.set_up(job.tree)
+    except HarnessError:
+        if not any(each.get("Told") == "setup" for each in history.entries):
+            raise
 
 
 def _spec_problems(job: Job) -> list[str]:

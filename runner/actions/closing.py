@@ -53,7 +53,7 @@ class Closing:
         except HarnessError as error:
             if self._history.unjudged_attempt is None:
                 raise
-            return Setback("verify", f"A fresh checkout cannot be set up. {error}")
+            return Setback("verify", f"A fresh checkout cannot be set up. {error}", told="setup")
         if not is_closed:
             return self._close()
         report = self._check()

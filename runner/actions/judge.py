@@ -33,7 +33,10 @@ def judge(job: Job, seen: BranchRecord) -> None:
         if isinstance(found, Setback):
             found = _count(job, seen, tree, role, _with_what_is_missing(seen, found))
         tree.stage()
-        trailers += withhold_secrets(job, tree, seen.tip) if _was_rewritten(job, seen, tree) else []
+        withheld = withhold_secrets(job, tree, seen.tip) if _was_rewritten(job, seen, tree) else []
+        if withheld and isinstance(found, Conclusion) and found.result == "done":
+            found = Conclusion("needs_review", "The tests or the review wrote a secret.")
+        trailers += withheld
         _commit(job, seen, tree, found, trailers)
 
 
@@ -67,7 +70,7 @@ def _weigh(
 def _with_what_is_missing(seen: BranchRecord, setback: Setback) -> Setback:
     """The agent saw files that the fresh worktree lacks, so its own test run may have passed."""
     attempt = seen.history.unjudged_attempt
-    if attempt is None or setback.told:
+    if attempt is None or setback.told in ("proof", "repair"):
         return setback
     said, ignored = [setback.cause, *attempt.all("Withheld")], attempt.all("Ignored")
     if ignored:
@@ -99,9 +102,9 @@ def _count(
 
 
 def _was_rewritten(job: Job, seen: BranchRecord, tree: Worktree) -> bool:
-    """By the tests, which run code that the agent wrote."""
+    """By the reviewer, or by the tests, which run code that the agent wrote."""
     assert seen.tip
-    return not all(map(job.clone.is_state, tree.staged_since(seen.tip)))
+    return not all(map(FeatureState(tree, job.item.feature).is_own, tree.staged_since(seen.tip)))
 
 
 def _commit(

@@ -29,7 +29,7 @@ def backlog(root):
 
 
 def _run(client, repo, home, steps):
-    command = ["harness", "run", "--client", client, "--json"]
+    command = ["harness", "run", "greet", "--client", client, "--json"]
     untrusting = {"trust_folder": False, "trust_hooks": False}
     return drive(client, repo, steps, command=command, home=home, timeout=400, **untrusting)
 
@@ -79,3 +79,29 @@ def test_a_refusal_of_the_api_stops_the_run_and_spends_no_attempt(backlog, home,
     assert "scripted" in report["stopped"]["message"]
     assert [(f["result"], f["attempts"]) for f in report["features"]] == [("waiting", 0)]
     assert git(backlog, "show", "harness/greet:a").stdout == "a\n"
+
+
+@pytest.mark.parametrize("client", NAMES)
+def test_a_request_for_changes_and_a_conflict_are_worked_on(backlog, home, client):
+    write(backlog, {"check.sh": "true\n", "notes.md": "old\n"})
+    commit_all(backlog)
+    [planned] = harness_json(backlog, "run", "--client", client, "--plan")["features"]
+    notes = f"{planned['worktree']}/notes.md"
+
+    def night(old, new):
+        steps = [("read", notes), ("edit", notes, old, new), ("shell", "harness test")]
+        run = _run(client, backlog, home, steps)
+        assert run.exit_code == 0, run.stdout + run.stderr
+        assert json.loads(run.stdout)["merge_order"] == ["greet"]
+        return run.first_turn
+
+    night("old", "hello")
+    harness(backlog, "review", "greet", "--request-changes", "Say it louder.")
+    assert "Say it louder." in night("hello", "HELLO")
+    write(backlog, {"notes.md": "upstream\n"})
+    commit_all(backlog)
+    base = git(backlog, "rev-parse", "HEAD").stdout.strip()
+    told = night(f"<<<<<<< HEAD\nHELLO\n=======\nupstream\n>>>>>>> {base}", "HELLO\nupstream")
+    assert "these files conflict: notes.md" in told and "Say it louder." not in told
+    git(backlog, "merge", "--quiet", "--ff-only", "harness/greet")
+    assert (backlog / "notes.md").read_text() == "HELLO\nupstream\n"

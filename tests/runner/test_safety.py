@@ -3,6 +3,8 @@
 These use the command line and git alone.
 """
 
+import shutil
+
 import pytest
 
 from tests.runner.team import WORKS
@@ -77,6 +79,33 @@ def test_a_worktree_has_its_submodules_its_listed_files_and_a_port(with_submodul
     team.agent(f"sh check.sh && {WORKS}; git add --force .env")
     assert (team.one()["result"], team.worktrees) == ("done", [])
     assert "MODE=on" not in everything_on(team.root, "harness/greet")
+
+
+@pytest.mark.parametrize(
+    ("tool", "start", "attribute"),
+    [("lfs", ("install", "--local"), "lfs"), ("crypt", ("init",), "git-crypt")],
+)
+def test_a_worktree_has_the_content_that_a_filter_stores(team, tool, start, attribute):
+    if not shutil.which(f"git-{tool}"):
+        pytest.skip(f"needs git-{tool}")
+    git(team.root, tool, *start)
+    files = {"data.bin": "the content\n", "check.sh": "grep -q content data.bin\n"}
+    team.commit({".gitattributes": f"*.bin filter={attribute}\n", **files})
+    assert git(team.root, "cat-file", "-s", "HEAD:data.bin").stdout != "12\n"
+    team.add("greet")
+    team.agent(f"sh check.sh && {WORKS}")
+    assert team.one()["result"] == "done"
+
+
+def test_an_attempt_that_breaks_the_setup_is_mended_by_a_later_one(team):
+    team.configure("runner", setupCommand="test ! -e bad")
+    team.configure("loopPolicy", maxAttemptsTotal=1)
+    team.add("greet")
+    team.agent(f"{WORKS}; touch bad")
+    assert "cannot be set up" in team.one(code=1)["reason"]
+    team.review("greet", "--request-changes", "Mend the setup.")
+    team.agent("rm bad")
+    assert team.one()["result"] == "done"
 
 
 def test_a_person_s_commit_on_a_done_branch_stays_and_the_feature_is_worked_on(team):
