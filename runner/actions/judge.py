@@ -31,6 +31,7 @@ def judge(job: Job, seen: BranchRecord) -> None:
         role, trailers = role_in(tree, job), list[tuple[str, str]]()
         found = _weigh(job, seen, tree, role, trailers)
         if isinstance(found, Setback):
+            trailers += [("Told", found.told)] if found.told else []
             found = _count(job, seen, tree, role, _with_what_is_missing(seen, found))
         tree.stage()
         withheld = withhold_secrets(job, tree, seen.tip) if _was_rewritten(job, seen, tree) else []
@@ -124,7 +125,7 @@ def _commit(
     else:
         is_untested = bool(attempt and attempt.get("Failed"))
         event, words = "unfinished" if is_untested else "retry", f"Try {job.item.name} again"
-        verdict = [("Cause", found.cause), *([("Told", found.told)] if found.told else [])]
+        verdict = [("Cause", found.cause)]
     parents, own = [last.id], list[tuple[str, str]]()
     if seen.draft:
         parents, words, own = list(last.parents), last.words, _lasting(last)
