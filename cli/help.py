@@ -21,6 +21,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "status": ("status --brief",),
     "feature": ('feature add csv_export --description "Export the rows" --sdd', "feature list"),
     "run": ("run --client claude --plan", "run --client codex --jobs 4 --max-minutes 90"),
+    "review": ("review", 'review csv_export --request-changes "Quote the commas"'),
     "approve": ("approve 1",),
     "memory": ('memory search "rate limit" --type decision',),
     "metrics": ("metrics --json",),
