@@ -38,7 +38,7 @@ class Launch(NamedTuple):
 
     words: Sequence[str]
     env: Mapping[str, str] = {}
-    files: Mapping[Path, str] = {}  # to be written before it starts
+    files: Mapping[Path, str] = {}  # written before it starts, and removed once it has ended
 
 
 class Failure(Enum):

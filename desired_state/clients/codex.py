@@ -50,7 +50,7 @@ from desired_state.clients.settings import (
 from desired_state.clients.surroundings import Surroundings, system_folder
 from desired_state.content import forms
 from resources.kinds.entry import item_name
-from resources.model import Address, Claim, Policy, Resource
+from resources.model import Address, Claim, Policy, Resource, digest
 from workspace import git, json_text
 from workspace.config.model import McpServer
 from workspace.headless import RUN_VARIABLES, Headless, Launch, Reply, Task
@@ -173,7 +173,8 @@ class _HeadlessCodex(Headless):
     trust = "the worktree's .codex/ settings, and the repo's hooks"
 
     def launch(self, task: Task) -> Launch:
-        # `--trust` would be saved. A dotted key cannot hold a path, so this is a table.
+        around = Surroundings.at(task.folder)
+        # `--trust` would be saved. A dotted key of `-c` cannot hold a path, so this is a table.
         folder = json_text.compact(str(task.folder))  # It is a TOML string too.
         settings = (
             f'projects={{{folder}={{trust_level="trusted"}}}}',
@@ -186,17 +187,17 @@ class _HeadlessCodex(Headless):
         # It refuses a second word on the sandbox.
         own_sandbox = any(re.match(r"-s|--sandbox|--yolo|.*-and-sandbox", a) for a in task.args)
         # The flag would also replace a permission profile, and open what that denies.
-        configs = _config_paths(Surroundings.at(task.folder))
+        configs = _config_paths(around)
         own_sandbox = own_sandbox or any(setting_at(path, _PROFILE_KEY) for path in configs)
-        return Launch(
-            [
-                *("codex", "exec", "--json", "--dangerously-bypass-hook-trust"),
-                *(() if own_sandbox else ("--sandbox", "workspace-write")),
-                *(word for setting in settings for word in ("-c", setting)),
-                *task.args,
-                "-",
-            ]
-        )
+        sandbox = () if own_sandbox else ("--sandbox", "workspace-write")
+        words = ["codex", "exec", "--json", "--dangerously-bypass-hook-trust", *sandbox]
+        # Codex 0.177 deprecates `-c` for profiles, but takes only one of those.
+        if task.has_flag("--profile", "-p"):
+            overrides = (word for setting in settings for word in ("-c", setting))
+            return Launch([*words, *overrides, *task.args, "-"])
+        name = f"{ENTRY_NAME}-run-{digest(str(task.folder))[:12]}"
+        profile = {_user_config(around).with_name(f"{name}.config.toml"): "\n".join(settings)}
+        return Launch([*words, "--profile", name, *task.args, "-"], files=profile)
 
     def read(self, event: dict[str, Any], reply: Reply) -> None:
         if event["type"] == "item.completed" and event["item"]["type"] == "agent_message":

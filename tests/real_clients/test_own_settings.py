@@ -76,4 +76,4 @@ def test_a_run_allows_nothing_that_the_person_denied(root, home, tmp_path, clien
     run = drive(client, root, steps, command=command, env=launch.env, home=home)
     assert "timbuktu" in run.sent and "zanzibar" not in run.sent
     assert '"name": "a"' in (root / ".harness/feature_list.json").read_text()
-    assert "deprecated" not in (run.stdout + run.stderr).lower()
+    assert "-c" not in launch.words and "deprecated" not in (run.stdout + run.stderr).lower()
