@@ -48,12 +48,24 @@ def choose_provider(options: AgentOptions, config: AgentRouting) -> Choice:
     if not isinstance(access, Missing) or options.provider or not config.auto_provider_routing:
         return Choice(wanted, access)
     # The same vendor first, since the prompt was meant for it.
-    for name in sorted(PROVIDERS, key=lambda name: PROVIDERS[name].api != PROVIDERS[wanted].api):
+    names = [name for name in PROVIDERS if _is_same_vendor(name, wanted)]
+    stated = config.model_fields_set
+    if "default_provider" not in stated or "auto_provider_routing" in stated:
+        names += [name for name in PROVIDERS if name not in names]
+    for name in names:
         other = _find_access(name, options)
         # A program would ignore --base-url, and send the prompt somewhere else.
         if isinstance(other, Endpoint if options.base_url else Endpoint | FoundProgram):
             return Choice(name, other, f"{wanted} is not available, so {name} was picked")
-    return Choice(wanted, Missing(f"{access.advice} No other provider is available either."))
+    others = "No other provider is available either."
+    if len(names) < len(PROVIDERS):
+        others = "Set agentRouting.autoProviderRouting to true to let another vendor stand in."
+    return Choice(wanted, Missing(f"{access.advice} {others}"))
+
+
+def _is_same_vendor(first: Provider, second: Provider) -> bool:
+    one, other = PROVIDERS[first], PROVIDERS[second]
+    return (one.api or one.program) == (other.api or other.program)
 
 
 def secrets(options: AgentOptions) -> set[str]:

@@ -109,6 +109,17 @@ def test_an_available_provider_is_picked_only_when_none_was_named(ask, install, 
     assert ask().code == 1
 
 
+def test_a_prompt_for_the_teams_provider_goes_to_no_other_vendor_unasked(ask, install, root):
+    install("gemini", "")
+    write(root, {"harness.config.json": {"agentRouting": {"defaultProvider": "openai"}}})
+    assert "autoProviderRouting" in ask().err
+    install("codex", "")
+    assert planned(ask)["provider"] == "openai-codex"
+    routing = {"defaultProvider": "anthropic", "autoProviderRouting": True}
+    write(root, {"harness.config.json": {"agentRouting": routing}})
+    assert planned(ask)["provider"] == "openai-codex"
+
+
 def test_a_picked_provider_is_named_even_when_it_fails(ask, install):
     install("gemini", "sys.exit('unknown model')")
     note, error = ask("--model", "claude-sonnet-5-6").err.splitlines()
