@@ -36,10 +36,8 @@ Rule = tuple[str, str]  # a pattern of tool names, and its effect
 
 _STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 _DENY = _STRICTNESS["deny"]
-_DEFAULTS: tuple[str, dict[str, Any]] = (
-    "OpenCode's defaults",
-    {"permission": {"read": {"*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"}}},
-)
+_DEFAULT_READS = {"*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"}
+_DEFAULTS = "OpenCode's defaults", {"permission": {"read": _DEFAULT_READS}}
 _READING = [f"{ENTRY_NAME}_{tool}" for tool in READ_ONLY_TOOLS]
 _CHANGING = [f"{ENTRY_NAME}_{tool}" for tool in CHANGING_TOOLS]
 # What releases up to 2.1.0 wrote. A rule that still reads so is not the team's, and is pruned.
@@ -81,18 +79,27 @@ def unattended_permissions(around: Surroundings, commands: Sequence[str]) -> dic
     def rules_of(tool: str) -> list[Rule]:
         return [(pattern, effect) for action, pattern, effect in statements if _names(action, tool)]
 
-    # Their denials come after our commands, and a question about a certain file becomes one.
-    shell_rules = rules_of("bash")
-    allowed = [f"{each} *" for each in commands if _strictness(shell_rules, f"{each} ") < _DENY]
-    shell = {"*": "deny", **dict.fromkeys(allowed, "allow")}
-    shell |= {pattern: effect for pattern, effect in shell_rules if effect == "deny"}
-    reading = {
-        pattern: "deny" if effect == "ask" else effect
-        for pattern, effect in rules_of("read")
-        if pattern != "*"
-    }
     denied = dict.fromkeys(("external_directory", "webfetch", "websearch"), "deny")
-    return {**given, "bash": shell, "read": table(given, "read") | reading, **denied}
+    shell = _unattended_shell(rules_of("bash"), commands)
+    return {**given, "bash": shell, "read": _unattended_reading(rules_of("read")), **denied}
+
+
+def _unattended_shell(theirs: list[Rule], commands: Sequence[str]) -> dict[str, str]:
+    """Their denials follow our commands, spelled anew: a merged key would keep its first place."""
+    allowed = [f"{each} *" for each in commands if _strictness(theirs, f"{each} ") < _DENY]
+    denials = [pattern for pattern, effect in theirs if effect == "deny" and pattern != "*"]
+    respelled = [f"*{each}" if each.startswith("*") else f"?{each[1:]}" for each in denials]
+    return {"*": "deny", **dict.fromkeys(allowed, "allow"), **dict.fromkeys(respelled, "deny")}
+
+
+def _unattended_reading(rules: list[Rule]) -> dict[str, str]:
+    """A question about certain files becomes a denial, since nobody is there to answer."""
+    has_only_defaults = len(rules) == len(_DEFAULT_READS)
+    return {
+        pattern: "allow" if effect == "allow" else "deny"
+        for pattern, effect in rules
+        if (pattern, effect) != ("*", "ask") and (effect != "allow" or has_only_defaults)
+    }
 
 
 def denied_by_user(around: Surroundings) -> dict[str, str]:

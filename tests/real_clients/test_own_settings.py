@@ -13,10 +13,11 @@ pytestmark = needs_clients
 
 FILES = {"kept.txt": "word: zanzibar\n", "open.txt": "word: timbuktu\n"}
 OPENCODE = ".config/opencode/opencode.json"
+OPENCODE_RULES = {"bash": {"cat kept*": "deny"}, "read": {"*kept.txt": "ask"}}
 GEMINI_POLICY = """\
 [[rule]]
 toolName = "run_shell_command"
-commandPrefix = "cat kept"
+commandPrefix = "cat kept.txt"
 decision = "deny"
 priority = 1
 """
@@ -61,7 +62,7 @@ def test_codex_gets_the_teams_rules_and_the_persons_own(root, home, clients, tru
         ("claude", ".claude/settings.json", {"permissions": {"deny": ["Bash(cat kept.txt)"]}}),
         ("codex", ".codex/config.toml", ('default_permissions = "mine"\n', CODEX_PROFILE)),
         ("gemini", ".gemini/policies/own.toml", (GEMINI_POLICY, "")),
-        ("opencode", OPENCODE, {"permission": {"bash": {"cat kept*": "deny"}}}),
+        ("opencode", OPENCODE, {"permission": OPENCODE_RULES}),
     ],
     ids=["claude", "codex", "gemini", "opencode"],
 )
@@ -73,6 +74,7 @@ def test_a_run_allows_nothing_that_the_person_denied(root, home, tmp_path, clien
     write(root, launch.files)
     command = ["sh", "-c", f"echo Go. | {shlex.join(launch.words)}"]
     steps = [*(("shell", f"cat {name}") for name in FILES), ("mcp", "harness_add", {"name": "a"})]
+    steps += [("read", "kept.txt")] if client == "opencode" else []
     run = drive(client, root, steps, command=command, env=launch.env, home=home)
     assert "timbuktu" in run.sent and "zanzibar" not in run.sent
     assert '"name": "a"' in (root / ".harness/feature_list.json").read_text()
