@@ -50,17 +50,24 @@ def _shared_file(selected: Collection[str], repo: RepoFiles) -> str:
         stand_in = client.stand_in_for_shared(repo)
         if stand_in:
             return stand_in
-    hidden = _hidden_file(CLIENTS, repo)
-    if hidden and repo.read(SHARED_INSTRUCTIONS) is None:
-        chosen = (client for client in CLIENTS if client.name in selected)
-        if all(_always_loads(client, hidden, repo) for client in chosen):
-            return hidden
+    if repo.read(SHARED_INSTRUCTIONS) is not None:
+        return SHARED_INSTRUCTIONS
+    chosen = [client for client in CLIENTS if client.name in selected]
+    for name in (name for client in CLIENTS for name in client.hidden_by_shared):
+        suits_all = all(_would_load(client, name, repo) for client in chosen)
+        if suits_all and (repo.team_text(name) or _is_only_kind_in_subfolders(name, repo)):
+            return name
     return SHARED_INSTRUCTIONS
 
 
-def _always_loads(client: Client, path: str, repo: RepoFiles) -> bool:
-    loaded = {each.path for each in client.loaded_instructions(repo.read)}
-    return path in loaded and path not in client.hidden_by_shared
+def _would_load(client: Client, path: str, repo: RepoFiles) -> bool:
+    """Whether it loads a file at `path`, and not just for want of an AGENTS.md."""
+    loaded = client.loaded_instructions(lambda name: "" if name == path else repo.read(name))
+    return path not in client.hidden_by_shared and any(each.path == path for each in loaded)
+
+
+def _is_only_kind_in_subfolders(name: str, repo: RepoFiles) -> bool:
+    return repo.is_in_subfolder(name) and not repo.is_in_subfolder(SHARED_INSTRUCTIONS)
 
 
 def _hidden_file(clients: Iterable[Client], repo: RepoFiles) -> str | None:

@@ -12,9 +12,18 @@ from typing import ClassVar
 
 import tomlkit
 
+from desired_state.tool_names import READ_ONLY_TOOLS
 from tests.real_clients.scripted_model import URL, Call
 
 _ARCH = "arm64" if platform.machine() == "aarch64" else "x64"
+# harness allows no tool in Gemini. This is a person who has allowed those that only read.
+_GEMINI_READING = f"""\
+[[rule]]
+mcpName = "harness"
+toolName = {json.dumps(READ_ONLY_TOOLS)}
+decision = "allow"
+priority = 1
+"""
 
 
 class RealClient:
@@ -255,6 +264,7 @@ class Gemini(RealClient):
         }
         return {
             ".gemini/settings.json": settings,
+            ".gemini/policies/reading.toml": _GEMINI_READING,
             ".gemini/trustedFolders.json": dict.fromkeys(trusted, "TRUST_FOLDER"),
         }
 

@@ -63,6 +63,13 @@ def test_a_lone_claude_md_takes_the_block_until_a_chosen_client_needs_agents_md(
     assert pending(root) == []
 
 
+def test_nor_does_claude_alone_hide_a_claude_md_in_a_subfolder(root):
+    write(root, {"web/CLAUDE.md": RULE})
+    cli(root, "setup", "--clients", "claude")
+    assert OURS in received(root, "claude") and not (root / "AGENTS.md").exists()
+    assert pending(root) == []
+
+
 def test_the_teams_agents_md_reaches_every_client_once(root):
     write(root, {"AGENTS.md": RULE})
     cli(root, "setup", "--clients", "all")
