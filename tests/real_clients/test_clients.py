@@ -109,7 +109,7 @@ def test_it_connects_where_a_variable_moves_the_clients_home(
 DENIALS = {
     "claude": {".claude/settings.json": {"permissions": {"deny": ["mcp__harness__read_file"]}}},
     "gemini": {".gemini/settings.json": {"tools": {"exclude": ["mcp_harness_read_file"]}}},
-    "opencode": {"opencode.json": {"permission": {"harness_read_*": "deny"}}},
+    "opencode": {"opencode.json": {"permission": {"harness_read_*": "deny", "harness_write_*": "deny"}}},
     "opencode2": {"opencode.json": {"permission": {"harness_read_*": "deny"}}},
 }
 
@@ -129,9 +129,10 @@ def test_a_tool_that_the_user_denies_in_opencode_gives_nothing(root, tmp_path):
     write(root, {"notes.txt": "quartz\n"})
     harness(root, "setup", "--clients", "opencode")
     steps = [("mcp", "list_files", {}), ("mcp", "read_file", {"path": "notes.txt"})]
-    run = drive("opencode", root, steps, flags=(), home=tmp_path / "user")
+    steps.append(("mcp", "write_file", {"path": "new.txt", "content": "x"}))  # We say `ask`.
+    run = drive("opencode", root, steps, home=tmp_path / "user")
     assert "notes.txt" in run.results[0] and "quartz" not in run.sent
-    assert "denied by this client's rule" in run.results[1]
+    assert "denied by this client's rule" in run.results[2]
 
 
 def test_codex_earns_a_receipt_in_its_shell_for_tests_that_need_a_variable(root, home):

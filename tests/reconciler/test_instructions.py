@@ -131,9 +131,9 @@ def test_codex_gets_our_block_after_32_kib_or_doctor_says_why(root):
     cli(root, "setup")
     assert OURS in received(root, "codex") and "client.codex.reach" not in notes(root)
 
-    write(root, {".codex/config.toml": "project_doc_max_bytes = 1000\n"})
+    write(root, {".codex/config.toml": "project_doc_max_bytes = 2000\n"})
     cli(root, "repair")
-    assert "only the first 1,000 bytes of AGENTS.md" in cli(root, "doctor").out
+    assert "only the first 2,000 bytes of AGENTS.md" in cli(root, "doctor").out
     rules, _, block = (root / "AGENTS.md").read_text().partition(START)
     write(root, {"AGENTS.md": f"{START}{block}\n{rules}"})
     assert "client.codex.reach" not in notes(root) and pending(root) == []

@@ -82,7 +82,7 @@ def test_a_read_that_a_person_denied_stays_denied(old_repo):
     cli(old_repo, "setup")
     permission = parsed(path)["permission"]
     assert permission["harness_read_file"] == "deny"
-    assert "harness_*" not in permission and permission["harness_write_file"] == "ask"
+    assert "harness_*" not in permission and permission["*"] == "ask"
     assert pending(old_repo) == []
 
 
