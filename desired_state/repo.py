@@ -100,7 +100,7 @@ def _own_files() -> Iterator[Resource]:
     schema = json_text.compact(json.loads(prose.template("config.schema.json"))) + "\n"
     yield file(SCHEMA_PATH, schema, Policy.ENFORCED, "scaffold.config_schema")
     for name, settings in FORMATTER_SKIPS.items():
-        text = json_text.pretty(settings)
+        text = json.dumps(settings) + "\n"
         yield file(f".harness/{name}", text, Policy.DEFAULT, "scaffold.formatters")
 
 

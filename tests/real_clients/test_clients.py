@@ -109,7 +109,9 @@ def test_it_connects_where_a_variable_moves_the_clients_home(
 DENIALS = {
     "claude": {".claude/settings.json": {"permissions": {"deny": ["mcp__harness__read_file"]}}},
     "gemini": {".gemini/settings.json": {"tools": {"exclude": ["mcp_harness_read_file"]}}},
-    "opencode": {"opencode.json": {"permission": {"harness_read_*": "deny", "harness_write_*": "deny"}}},
+    "opencode": {
+        "opencode.json": {"permission": {"harness_read_*": "deny", "harness_write_*": "deny"}}
+    },
     "opencode2": {"opencode.json": {"permission": {"harness_read_*": "deny"}}},
 }
 
