@@ -19,7 +19,7 @@ from runner.session import Ended, Session
 from runner.worktrees import Worktree
 from testing.toolchain import project_variables
 from workspace import processes
-from workspace.headless import Failure, Reply, failure_of
+from workspace.headless import AgentReply, ProviderFailure, failure_of
 
 TRY_LATER = 75  # the exit code by which a command reports a rate limit, as in sysexits.h
 
@@ -44,7 +44,10 @@ class Turn(NamedTuple):
 
 def ask(job: Job, tree: Worktree, ref: str | None, task: Assignment) -> Turn:
     """Call it with the checkpoint in the worktree's notes. The caller commits the turn's work."""
-    agent, reply = job.context.reviewer if task.role == "review" else job.context.agent, Reply()
+    agent, reply = (
+        job.context.reviewer if task.role == "review" else job.context.agent,
+        AgentReply(),
+    )
     with job.limits.share(reply) as share:
         tree.notes.role, tree.notes.finished = task.role, False
         tree.save()
@@ -68,11 +71,11 @@ def _how_it_ended(job: Job, agent: Agent, ended: Ended, turn: Turn) -> Turn:
         return cut_short._replace(pause=PauseError("The run ended."))
     failure = _provider_failure(ended, turn.taken)
     cause = without_secrets(job.clone, ended.cause) if not ended.well else ""
-    if failure is Failure.RATE_LIMIT:
+    if failure is ProviderFailure.RATE_LIMIT:
         limits.note_rate_limit(reply.resets_at, cause)
         return cut_short
     limits.note_answer()
-    if failure is Failure.PROVIDER:
+    if failure is ProviderFailure.PROVIDER:
         how = "" if outcome.timed_out else f" (exit code {outcome.exit_code})"
         stop = Stop("client", f"{agent.label} cannot work{how}: {cause or 'it printed nothing'}")
         limits.end(stop)
@@ -88,20 +91,20 @@ def _how_it_ended(job: Job, agent: Agent, ended: Ended, turn: Turn) -> Turn:
     return turn
 
 
-def _provider_failure(ended: Ended, taken: Taken) -> Failure | None:
+def _provider_failure(ended: Ended, taken: Taken) -> ProviderFailure | None:
     """An agent that fails without having done anything could not work at all."""
     reply, outcome = ended.reply, ended.outcome
     if outcome.exit_code == TRY_LATER or (outcome.timed_out and reply.is_waiting):
-        return Failure.RATE_LIMIT
+        return ProviderFailure.RATE_LIMIT
     if reply.error:
-        return reply.failure or Failure.PROVIDER
+        return reply.failure or ProviderFailure.PROVIDER
     if ended.well or outcome.timed_out or taken.changed or taken.blocked is not None:
         return None
     return failure_of(ended.cause)
 
 
 def _start(
-    job: Job, tree: Worktree, agent: Agent, task: Assignment, reply: Reply, share: float | None
+    job: Job, tree: Worktree, agent: Agent, task: Assignment, reply: AgentReply, share: float | None
 ) -> Ended:
     root, config = tree.repo.root, job.clone.config
     words = [word for each in config.testing.commands for word in each.command.split()]

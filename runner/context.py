@@ -16,7 +16,7 @@ from workspace import files, git, processes
 from workspace.config.load import parse_config
 from workspace.errors import ContentError, HarnessError
 from workspace.git import branching
-from workspace.headless import Headless, Launch, Reply, Task
+from workspace.headless import AgentReply, Headless, Launch, Task
 from workspace.repo import Repo
 
 CLIENT_NAMES = [client.name for client in CLIENTS if client.headless]
@@ -51,7 +51,7 @@ class OwnCommand(Headless):
     def launch(self, task: Task) -> Launch:
         return Launch(self._words)
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         """Its output has no known form."""
 
 

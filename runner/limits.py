@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from runner.results import PauseError, Stop
-from workspace.headless import Reply
+from workspace.headless import AgentReply
 
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 5, 15 * 60
 _PATIENCE_SECONDS = 6 * 3600  # for a rate limit, where the run has no limit of its own
@@ -25,7 +25,7 @@ class Limits:
         self._started = time.monotonic()
         self._refused_since: float | None = None  # by the provider, without an answer between
         self._free_at, self._outlasts = 0.0, ""
-        self._replies: list[Reply] = []
+        self._replies: list[AgentReply] = []
         self._shares: dict[int, float] = {}
         self._lock = threading.Lock()
 
@@ -96,7 +96,7 @@ class Limits:
         return self._max_cost is not None and spent >= self._max_cost
 
     @contextlib.contextmanager
-    def share(self, reply: Reply) -> Iterator[float | None]:
+    def share(self, reply: AgentReply) -> Iterator[float | None]:
         """What one agent may spend, such that those side by side stay within the limit together."""
         share = None
         with self._lock:

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 from runner.limits import Limits
 from workspace import files, processes, text
-from workspace.headless import Headless, Launch, Reply
+from workspace.headless import AgentReply, Headless, Launch
 
 MAX_LOG_BYTES = 64 * 1024 * 1024
 
@@ -20,7 +20,7 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 class Ended(NamedTuple):
     outcome: processes.Outcome
-    reply: Reply
+    reply: AgentReply
 
     @property
     def well(self) -> bool:
@@ -47,7 +47,7 @@ class _Either(threading.Event):
 
 
 class Session:
-    def __init__(self, agent: Headless, reply: Reply, limits: Limits) -> None:
+    def __init__(self, agent: Headless, reply: AgentReply, limits: Limits) -> None:
         self._agent, self._reply, self._limits = agent, reply, limits
         self._cancel = _Either(limits.cancel)
         self._unfinished_lines = {"stdout": b"", "stderr": b""}

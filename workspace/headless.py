@@ -41,7 +41,7 @@ class Launch(NamedTuple):
     files: Mapping[Path, str] = {}  # written before it starts, and removed once it has ended
 
 
-class Failure(Enum):
+class ProviderFailure(Enum):
     """Why its provider gave no answer."""
 
     RATE_LIMIT = auto()  # too many requests, or overloaded: the same start may work later
@@ -51,7 +51,7 @@ class Failure(Enum):
 
 
 @dataclass
-class Reply:
+class AgentReply:
     """What a client has said so far. None of it decides whether the work is done."""
 
     text: str = ""
@@ -59,7 +59,7 @@ class Reply:
     output_tokens: int | None = None
     cost: float | None = None
     error: str | None = None  # from its provider, in the client's words
-    failure: Failure | None = None  # the kind of that error
+    failure: ProviderFailure | None = None  # the kind of that error
     resets_at: float | None = None  # when a rate limit ends, in seconds since the epoch
     is_waiting: bool = False  # it is sitting out a rate limit by itself
     out_of_budget: bool = False  # it stopped at `Task.max_cost`
@@ -75,7 +75,7 @@ class Reply:
 
     def retry(self, status: object) -> None:
         """The client will send a request again, after this HTTP status."""
-        self.is_waiting = failure_of("", status) is Failure.RATE_LIMIT
+        self.is_waiting = failure_of("", status) is ProviderFailure.RATE_LIMIT
 
     def recover(self) -> None:
         """The model has answered, so what went wrong before is over."""
@@ -83,29 +83,29 @@ class Reply:
         self.is_waiting = False
 
 
-def failure_of(message: str, status: object = None) -> Failure:
+def failure_of(message: str, status: object = None) -> ProviderFailure:
     """The one place that reads a provider's words, since most clients pass on nothing else."""
     for failure, pattern in _FAILURE_WORDS:
         if re.search(pattern, f"status {status} {message}", re.IGNORECASE):
             return failure
-    return Failure.PROVIDER
+    return ProviderFailure.PROVIDER
 
 
 _STATUS = r"(?:status|code|error|http)\W{0,4}"
 # The first match counts: OpenAI answers 429 to an account without credit, too.
 _FAILURE_WORDS = (
-    (Failure.PROVIDER, r"insufficient_quota|credit balance"),
+    (ProviderFailure.PROVIDER, r"insufficient_quota|credit balance"),
     (
-        Failure.TOO_LONG,
+        ProviderFailure.TOO_LONG,
         rf"{_STATUS}413\b|(?:prompt|input) is too long|context.(?:length|window)"
         r"|token count.{0,40}exceeds|exceeds.{0,40}token limit",
     ),
     (
-        Failure.RATE_LIMIT,
+        ProviderFailure.RATE_LIMIT,
         rf"{_STATUS}(?:429|503|529)\b|rate.?limit|usage.limit|too many requests|overloaded"
         r"|resource.exhausted|high demand|at capacity",
     ),
-    (Failure.TIMEOUT, rf"{_STATUS}(?:408|504)\b|timed out|timeout|deadline.exceeded"),
+    (ProviderFailure.TIMEOUT, rf"{_STATUS}(?:408|504)\b|timed out|timeout|deadline.exceeded"),
 )
 
 
@@ -116,9 +116,9 @@ class Headless(Protocol):
 
     def launch(self, task: Task) -> Launch: ...
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         """Take in one line of its output, or at the end its usage file."""
 
-    def read_log(self, line: str, reply: Reply) -> None:
+    def read_log(self, line: str, reply: AgentReply) -> None:
         """Take in one line of its stderr, where some clients alone say that they wait."""
         return

@@ -38,7 +38,7 @@ from desired_state.content import forms
 from desired_state.content.model import IMPORTED_INSTRUCTIONS
 from resources.model import Resource
 from workspace import files, git, json_text
-from workspace.headless import Headless, Launch, Reply, Task
+from workspace.headless import AgentReply, Headless, Launch, Task
 
 _SETTINGS = ".claude/settings.json"
 _SKILL_LIMITS = ("disable-model-invocation", "allowed-tools", "disallowed-tools", "hooks")
@@ -128,7 +128,7 @@ class _HeadlessClaude(Headless):
             ]
         )
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         kind = event.get("type", "result")
         if kind == "result":
             self._read_result(event, reply)
@@ -140,7 +140,7 @@ class _HeadlessClaude(Headless):
         elif event.get("subtype") == "api_retry":
             reply.retry(event["error_status"])
 
-    def _read_result(self, event: dict[str, Any], reply: Reply) -> None:
+    def _read_result(self, event: dict[str, Any], reply: AgentReply) -> None:
         reply.text = str(event.get("result") or "")
         reply.out_of_budget = event.get("terminal_reason") == "budget_exhausted"
         # An error of the API has the subtype `success`. The others are limits of this one start.

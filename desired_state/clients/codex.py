@@ -53,7 +53,7 @@ from resources.kinds.entry import item_name
 from resources.model import Address, Claim, Policy, Resource, digest
 from workspace import git, json_text
 from workspace.config.model import McpServer
-from workspace.headless import RUN_VARIABLES, Headless, Launch, Reply, Task
+from workspace.headless import RUN_VARIABLES, AgentReply, Headless, Launch, Task
 
 _HOOKS = ".codex/hooks.json"
 _CONFIG = ".codex/config.toml"
@@ -199,7 +199,7 @@ class _HeadlessCodex(Headless):
         profile = {_user_config(around).with_name(f"{name}.config.toml"): "\n".join(settings)}
         return Launch([*words, "--profile", name, *task.args, "-"], files=profile)
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         if event["type"] == "item.completed" and event["item"]["type"] == "agent_message":
             reply.text = str(event["item"]["text"])
         elif event["type"] == "turn.completed":

@@ -38,7 +38,7 @@ from desired_state.graph import file
 from resources.model import Policy, Resource
 from workspace import json_text
 from workspace.conditions import Condition
-from workspace.headless import Headless, Launch, Reply, Task
+from workspace.headless import AgentReply, Headless, Launch, Task
 
 _HOOKS = ".github/hooks/harness.json"
 
@@ -151,7 +151,7 @@ class _HeadlessCopilot(Headless):
             ]
         )
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         if "type" not in event:
             for model in event["modelMetrics"].values():
                 reply.count(model["usage"]["inputTokens"], model["usage"]["outputTokens"])

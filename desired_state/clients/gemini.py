@@ -64,7 +64,7 @@ from desired_state.content.model import ItemKind
 from workspace import files, json_text
 from workspace.config.model import McpServer
 from workspace.errors import FileError
-from workspace.headless import Headless, Launch, Reply, Task
+from workspace.headless import AgentReply, Headless, Launch, Task
 
 _SETTINGS = ".gemini/settings.json"
 
@@ -177,12 +177,12 @@ class _HeadlessGemini(Headless):
             {policy: _RUN_POLICY.format(ENTRY_NAME, json_text.compact(task.plain_commands))},
         )
 
-    def read_log(self, line: str, reply: Reply) -> None:
+    def read_log(self, line: str, reply: AgentReply) -> None:
         retry = re.match(r"Attempt \d+ failed(?: with status (\d+))?", line)
         if retry:
             reply.retry(retry[1] or 429)  # It names no status where it is told how long to wait.
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         reply.is_waiting = False
         if event["type"] == "tool_use":
             reply.text = ""

@@ -44,7 +44,7 @@ from desired_state.graph import file
 from resources.model import Address, Claim, Fields, Policy, Resource, Retired
 from workspace import json_text
 from workspace.config.model import McpServer
-from workspace.headless import Headless, Launch, Reply, Task
+from workspace.headless import AgentReply, Headless, Launch, Task
 
 _SCHEMA = {"$schema": "https://opencode.ai/config.json"}
 _LISTED = ("instructions",)
@@ -139,12 +139,12 @@ class _HeadlessOpenCode(Headless):
             {**limits, "OPENCODE_PRINT_LOGS": "1", "OPENCODE_LOG_LEVEL": "ERROR"},
         )
 
-    def read_log(self, line: str, reply: Reply) -> None:
+    def read_log(self, line: str, reply: AgentReply) -> None:
         """It retries while a rate limit lasts. Only its log says so, and names no status."""
         if 'message="stream error"' in line and "small=false" in line and not reply.error:
             reply.is_waiting = True
 
-    def read(self, event: dict[str, Any], reply: Reply) -> None:
+    def read(self, event: dict[str, Any], reply: AgentReply) -> None:
         reply.is_waiting = False
         if event["type"] == "text":
             reply.text = str(event["part"]["text"])

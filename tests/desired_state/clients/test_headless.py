@@ -3,14 +3,14 @@
 import pytest
 
 from desired_state.clients.registry import client_named
-from workspace.headless import Failure, Reply, failure_of
+from workspace.headless import AgentReply, ProviderFailure, failure_of
 
 RESULT = {"type": "result", "is_error": True, "usage": {"input_tokens": 0, "output_tokens": 0}}
 
 
 def reply_to(client, *output):
     """A text is a line of stderr."""
-    headless, reply = client_named(client).headless, Reply()
+    headless, reply = client_named(client).headless, AgentReply()
     for each in output:
         (headless.read_log if isinstance(each, str) else headless.read)(each, reply)
     return reply
@@ -19,15 +19,19 @@ def reply_to(client, *output):
 @pytest.mark.parametrize(
     ("message", "status", "failure"),
     [
-        ("exceeded retry limit, last status: 429 Too Many Requests", None, Failure.RATE_LIMIT),
-        ("scripted", 529, Failure.RATE_LIMIT),
-        ('[API Error: {"error":{"code":429}}]', None, Failure.RATE_LIMIT),
-        ("Rate limit reached: 4000 input tokens per minute", 429, Failure.RATE_LIMIT),
-        ("insufficient_quota", 429, Failure.PROVIDER),
-        ("Prompt is too long", 400, Failure.TOO_LONG),
-        ("The input token count (2000000) exceeds the maximum", None, Failure.TOO_LONG),
-        ("Request timed out.", None, Failure.TIMEOUT),
-        ("Invalid API key (request req_429)", 401, Failure.PROVIDER),
+        (
+            "exceeded retry limit, last status: 429 Too Many Requests",
+            None,
+            ProviderFailure.RATE_LIMIT,
+        ),
+        ("scripted", 529, ProviderFailure.RATE_LIMIT),
+        ('[API Error: {"error":{"code":429}}]', None, ProviderFailure.RATE_LIMIT),
+        ("Rate limit reached: 4000 input tokens per minute", 429, ProviderFailure.RATE_LIMIT),
+        ("insufficient_quota", 429, ProviderFailure.PROVIDER),
+        ("Prompt is too long", 400, ProviderFailure.TOO_LONG),
+        ("The input token count (2000000) exceeds the maximum", None, ProviderFailure.TOO_LONG),
+        ("Request timed out.", None, ProviderFailure.TIMEOUT),
+        ("Invalid API key (request req_429)", 401, ProviderFailure.PROVIDER),
     ],
 )
 def test_the_kind_of_a_failure(message, status, failure):
@@ -42,7 +46,7 @@ def test_claude_code_says_when_its_limit_ends():
         {"type": "assistant"},
         RESULT | {"result": "You've hit your limit"},
     )
-    assert (reply.failure, reply.resets_at) == (Failure.RATE_LIMIT, 1_800_000_000)
+    assert (reply.failure, reply.resets_at) == (ProviderFailure.RATE_LIMIT, 1_800_000_000)
 
 
 @pytest.mark.parametrize(
