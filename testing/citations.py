@@ -38,6 +38,7 @@ _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()\s]*+\)")
 _SEPARATOR = re.compile(r"(?::[0-9]+(?:-[0-9]+)?|#L[0-9]+)?`?\s*+(::|[#>›]|:(?=\S))?\s*+`?")
 _QUOTED = re.compile(r"(?<!\w)(?:\"([^\"]++)\"|“([^”]++)”|'([^']++)'(?!\w))")
 _CHAIN = re.compile(r"(\w+(?>(?:::|[./#$])\w+)*+)(\[[^\]]*+\])?")
+_GO_SUBTEST = re.compile(r"\w+/[^\s`\"]+")
 _TEST_NAME = re.compile(r"(?:test_|[tT]est[A-Z0-9]|should_|it_)\w+|\w+(?:_test|Tests?)|tests")
 _PHP_METHOD = re.compile(r"test[A-Z_\d]|\w++(?:::\w+)*+(?! +[\w>›→])")
 _LITERAL = r"""(["'`])((?:(?!\1).)+)\1"""
@@ -136,12 +137,13 @@ def _named_in(file: str, rest: str) -> Iterator[Citation]:
             titles = re.split(r"::| [>›→] ", rest.partition("`")[0])
             yield Citation(file, tuple(filter(None, (t.strip(" ,;\"'“”") for t in titles))))
             return
-        chain = _CHAIN.match(rest)
-        if chain:
+        subtest, chain = _GO_SUBTEST.match(rest), _CHAIN.match(rest)
+        if subtest and _suffix(file) == "go":
+            yield Citation(file, (subtest[0].rstrip(".,;:"),))
+            rest = rest[subtest.end() :]
+        elif chain:
             *outer, last = re.split(r"::|[./#$]", chain[1])
-            # A Go subtest is named at run time.
-            names = (outer[0],) if "/" in chain[1] else (*outer, last + (chain[2] or ""))
-            yield Citation(file, names)
+            yield Citation(file, (*outer, last + (chain[2] or "")))
             rest = rest[chain.end() :]
     yield from _loose_names(file, rest)
 
@@ -201,6 +203,10 @@ class _TestSources:
     def reported(self, test: Citation, report: Report) -> Reason | None:
         path, content = test.file or "", self._text(test.file or "") or ""
         matching = report.matching(path, "::".join(test.names) or None)
+        if not matching and path.endswith(".go") and "/" in "".join(test.names):
+            # The citation ends at the first space of a subtest's title, for which Go writes `_`.
+            begun = f"{test.names[0]}_"
+            matching = [each for each in report.matching(path, None) if each.name.startswith(begun)]
         if _is_titled(path):
             if not matching and test.names and _is_suite(test.names[-1], content):
                 # In a name that joins its titles with spaces, only the source marks a suite.
@@ -214,8 +220,9 @@ class _TestSources:
                 if not (test.names and _is_another(each, test.names[-1], content))
             ]
         result = overall(matching)
-        if result is None:
-            return None if report.may_omit(path) else "not_run"
+        if result is None and not report.may_omit(path):
+            # A line may mention a fixture or a helper beside its test.
+            return "not_run" if test.names or _is_named_as_test(path) else "no_test"
         return None if result == "passed" else result
 
     def _is_test_path(self, path: str) -> bool:
@@ -235,6 +242,10 @@ class _TestSources:
                 data = None
             self._texts[path] = None if data is None else data.decode(errors="replace")
         return self._texts[path]
+
+
+def _is_named_as_test(path: str) -> bool:
+    return _suffix(path) in _SOURCES and bool(_TEST_PATH.search(PurePosixPath(path).name))
 
 
 def _is_titled(path: str) -> bool:
@@ -288,7 +299,7 @@ def _held(name: str, path: str, content: str) -> str | None:
     """The name as the file has it."""
     if _is_titled(path):
         return _held_title(name, content)
-    bare = re.escape(name.partition("[")[0])
+    bare = re.escape(re.split(r"[\[/]", name)[0])  # A case or a subtest is named at run time.
     if _suffix(path) == "py":
         pattern = rf"^[ \t]*+(?:(?:(?:async )?def|class) +{bare}\b|{bare} *=)"
     else:

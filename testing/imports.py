@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from testing.runners.model import HOOKS, Hook, Watch
-from testing.scripts import read_script
+from testing.scripts import measures_every_python_file, read_script
 from testing.toolchain import is_same_project
 from workspace import files, git
 from workspace.errors import FileError
@@ -20,6 +20,8 @@ _MADE_BY_A_BUILD = ("_version.py", "version.py")
 
 
 def imports_hook(watch: Watch) -> Hook:
+    if measures_every_python_file(watch.script, watch.cwd):
+        return Hook()
     folder = watch.records / "python"
     folder.mkdir(exist_ok=True)
     shutil.copyfile(HOOKS / "imports.py", folder / "sitecustomize.py")
@@ -37,7 +39,7 @@ def foreign_code(watch: Watch) -> str | None:
     holder_of = cache(git.find_checkout)
     for _, file in sorted(sources):
         holder = holder_of(file.parent)
-        if holder and holds_our_project(holder):
+        if holder and holds_our_project(holder) and not _is_in_a_venv(file):
             return (
                 f"loaded {file}, which is in another checkout. "
                 "Give this one a .venv with the project installed"
@@ -51,6 +53,11 @@ def foreign_code(watch: Watch) -> str | None:
                 "Install the project as editable, with `pip install -e .`"
             )
     return None
+
+
+def _is_in_a_venv(file: Path) -> bool:
+    """As pytest's own script is, where a worktree borrows the main checkout's environment."""
+    return any(os.path.isfile(folder / "pyvenv.cfg") for folder in file.parents)
 
 
 def _loaded(watch: Watch) -> Iterator[tuple[str, str]]:

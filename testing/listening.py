@@ -20,6 +20,7 @@ from testing.toolchain import keeping_imports
 from workspace.config.testing import DeclaredCommand
 
 _PATH_LISTS = ("PATH", "PYTHONPATH")
+_REPLAYED = r"cache hit, |from the cache instead"  # as Turborepo and Nx say
 _RUNS_OTHERS = r"(?m)\n|^(?:\S*/)?(?:ba|da|z)?sh\b|\b(?:--workspaces|--recursive)\b"
 
 
@@ -70,6 +71,8 @@ class Listener:
             return None
         named = {suffix for runner in heard for suffix in runner.suffixes}
         named -= {suffix for count in counts for suffix in count.suffixes}
+        if re.search(_REPLAYED, printed):
+            named = set()
         gaps = (*report.gaps, Gap(watch.folder, tuple(sorted(named))))
         return report._replace(unnamed=sum(count.ran for count in counts), gaps=gaps)
 

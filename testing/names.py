@@ -14,6 +14,7 @@ _PLACEHOLDER = deferred(r"(%[sdifjoOpc#$]|[$#]\{[^{}]*\}|\$\w[\w.]*)")
 _NUMBER_PLACEHOLDERS = ("%d", "%i", "%f", "%#", "%$")
 _PARAMETERS = deferred(r"(?s)(?<=\w)(\[.*\]|\(.*\)(\[\d+\].*)?)$| with data set [#\"].*")
 _SOURCE_FILE = deferred(r"\.(py|[cm]?[jt]sx?|rb|php)$")
+_DATA = (".csv", ".html", ".json", ".snap", ".sql", ".toml", ".xml", ".yaml", ".yml")
 _MAX_PLACEHOLDERS = 8
 
 
@@ -23,6 +24,8 @@ def has_name(cited: str, classname: str, name: str) -> bool:
     wanted = _TITLES.split(cited)
     if re.fullmatch(r"\w+([.#]\w+)+", cited):  # unittest's Class.test, Java's Class#test
         wanted = re.split(r"[.#]", cited)
+    if re.fullmatch(r"\w+(\.\w+)+", name):  # A doctest is named `package.module.function`.
+        name = name.replace(".", "::")
     for spelling in {name, _PARAMETERS.sub("", name)}:
         if spelling == cited or _is_prettified(wanted[-1], classname, spelling):
             return True
@@ -98,6 +101,8 @@ def may_lie_in(cited: str, folder: str, file: str, classname: str, name: str) ->
     if named:
         return f"/{cited}".endswith(f"/{named}") or f"/{named}".endswith(f"/{cited}")
     path = PurePosixPath(cited)
+    if path.suffix in _DATA:
+        return False
     if classname.endswith(".rs"):
         return _in_rust_file(path, classname, name)
     if path.suffix not in (".py", ".java", ".kt", ".cs", ".php"):

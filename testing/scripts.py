@@ -14,6 +14,7 @@ from workspace import files
 from workspace.errors import HarnessError
 
 _MAX_SCRIPT_BYTES = 1024 * 1024
+_MAX_VALUE_CHARS = 1000
 _MAX_STEPS = 60
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently")
 _TASK_FILES = {
@@ -125,8 +126,10 @@ def _recipes(program: str, arguments: list[str], folder: Path) -> Iterator[str]:
 def _filled(recipe: str, variables: dict[str, str]) -> str:
     reference = r"\$[({]([\w-]+)[)}]|\{\{ *([\w-]+) *\}\}"
     for _ in range(3):  # A variable may name others.
-        recipe = re.sub(reference, lambda m: variables.get(m[1] or m[2], m[0]), recipe)
-        recipe = recipe[:_MAX_SCRIPT_BYTES]
+        recipe = re.sub(
+            reference, lambda m: variables.get(m[1] or m[2], m[0])[:_MAX_VALUE_CHARS], recipe
+        )
+        recipe = recipe[: 100 * _MAX_VALUE_CHARS]
     return recipe
 
 
@@ -135,3 +138,16 @@ def would_lose_a_default(variable: str, script: str, folder: Path) -> bool:
     makefile = task_file("make", folder) if re.search(r"\bmake\b", script) else ""
     in_make = re.search(rf"(?m)\b{variable} *\?=|^ifn?def {variable}\b", makefile)
     return bool(in_make or re.search(rf"\$\{{{variable}:?[-=]", script))
+
+
+def measures_every_python_file(script: str, folder: Path) -> bool:
+    """Whether coverage.py runs with no `source`, and would count a file of harness's too."""
+    names = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", ".coveragerc")
+    settings = "\n".join(read_script(folder / name) for name in names)
+    is_unbounded = re.search(
+        r"""--cov(?= +-| *$|["'])|\bcoverage run\b(?!.*--(?:source|include))""",
+        f"{script}\n{settings}",
+        re.MULTILINE,
+    )
+    bounds = r"(?ms)^\[(?:tool\.coverage\.|coverage:)?run\](?:(?!^\[).)*^(?:source\w*|include) *="
+    return bool(is_unbounded) and not re.search(f"{bounds}|^run\\.source", settings)

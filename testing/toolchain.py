@@ -135,12 +135,13 @@ class _Toolchain:
     def linked_package(self) -> Path | None:
         """Where Node would find a package of this project in another checkout."""
         ours = self._checkout
-        if ours is None or not re.search(_RUNS_NODE, self._script):
+        places = (folder / "node_modules" for folder in (self._cwd, *self._cwd.parents))
+        installed = list(filter(os.path.isdir, places))
+        if ours is None or not installed or not re.search(_RUNS_NODE, self._script):
             return None
         is_another = cache(lambda holder: is_same_project(holder, ours))
         nearer: set[str] = set()
-        for folder in (self._cwd, *self._cwd.parents):
-            modules = folder / "node_modules"
+        for modules in installed:
             names = _package_names(modules)
             for name in sorted(n for n in names - nearer if os.path.islink(modules / n)):
                 real = (modules / name).resolve()
@@ -208,7 +209,7 @@ def _import_root(name: str, place: Path) -> Path:
 
 
 def _package_names(modules: Path) -> set[str]:
-    names = set(files.list_names(modules)) if os.path.isdir(modules) else set()
+    names = set(files.list_names(modules))
     scopes = {name for name in names if name.startswith("@")}
     return (names - scopes) | {f"{s}/{n}" for s in scopes for n in files.list_names(modules / s)}
 

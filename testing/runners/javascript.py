@@ -6,9 +6,11 @@ The hook adds to a runner's reporters and replaces none, which no flag of theirs
 import json
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from testing.reports import Report, without_parents
 from testing.runners.model import HOOKS, JAVASCRIPT, Hook, Option, Watch, put_on_path, read_records
@@ -29,7 +31,9 @@ class _OnNode:
     def hook(self, watch: Watch) -> Hook:
         if re.search(_CANNOT_READ_THE_HOOK, watch.script):
             return Hook()
-        option = f"--require {json.dumps(str(HOOKS / 'preload.cjs'), ensure_ascii=False)}"
+        option = (
+            f"--require {json.dumps(str(_hooks_folder(watch) / 'preload.cjs'), ensure_ascii=False)}"
+        )
         node = processes.locate("node", watch.cwd, watch.variables)
         if "NODE_OPTIONS" not in watch.script or node is None or sys.platform == "win32":
             return Hook((("NODE_OPTIONS", option),))
@@ -44,6 +48,17 @@ class _OnNode:
 
     def read(self, watch: Watch, printed: str) -> Report | None:
         return read_records(watch, self.name)
+
+
+def _hooks_folder(watch: Watch) -> Path:
+    """Node's coverage counts each file outside `node_modules`, so there the hooks are copied."""
+    if not re.search(r"test-coverage|\b(?:c8|nyc)\b", watch.script):
+        return HOOKS  # A daemon that the tests leave behind still finds them here.
+    copy = watch.records / "node_modules"
+    copy.mkdir(exist_ok=True)
+    for hook in HOOKS.glob("*.cjs"):
+        shutil.copyfile(hook, copy / hook.name)
+    return copy
 
 
 class _NodeTest(_OnNode):

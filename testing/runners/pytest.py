@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from testing.junit import read_junit
 from testing.reports import Gap, Report
 from testing.runners.model import HOOKS, Hook, Option, Watch, read_records
-from testing.scripts import read_script
+from testing.scripts import measures_every_python_file, read_script
 
 _CONFIGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _JUNIT = "pytest.xml"
@@ -31,15 +31,17 @@ class _Pytest:
     bare_word_is_pattern = False
 
     def hook(self, watch: Watch) -> Hook:
+        arguments = _without_the_plugin(watch)
+        asked = ("PYTEST_ADDOPTS", shlex.join(arguments))
+        if not watch.only.is_partial and measures_every_python_file(watch.script, watch.cwd):
+            return Hook((asked,))
         plugin = watch.records / "python"
         about = plugin / "harness_report-1.dist-info"
         about.mkdir(parents=True)
         (about / "METADATA").write_text("Metadata-Version: 2.1\nName: harness-report\nVersion: 1\n")
         (about / "entry_points.txt").write_text("[pytest11]\nharness = harness_pytest\n")
         shutil.copyfile(HOOKS / "harness_pytest.py", plugin / "harness_pytest.py")
-        arguments = _without_the_plugin(watch)
-        variables = (("PYTHONPATH", str(plugin)), ("PYTEST_ADDOPTS", shlex.join(arguments)))
-        return Hook(variables, plan=arguments)
+        return Hook((("PYTHONPATH", str(plugin)), asked), plan=arguments)
 
     def read(self, watch: Watch, printed: str) -> Report | None:
         report, junit = read_records(watch, self.name), watch.records / _JUNIT

@@ -1,7 +1,7 @@
 import pytest
 
 from testing.citations import missing_tests
-from testing.reports import Report, ReportedTest
+from testing.reports import Gap, Report, ReportedTest
 
 FILES = {
     "tests/test_csv.py": "# test_planned\nclass TestRows:\n    def test_order(self): ...\n"
@@ -13,6 +13,9 @@ FILES = {
     "src/lib.rs": "mod tests {\n    #[test]\n    fn parses_rows() {}\n}\n",
     "src/test/java/RowsTest.java": "class RowsTest { @Test void keepsOrder() {} }\n",
     "my tests/test_gap.py": "def test_gap(): ...\n",
+    "src/doc.py": 'def add():\n    """>>> add()"""\n',
+    "tests/rows.csv": "a,b\n",
+    "tests/conftest.py": "import os\n",
     "src/export.py": "def export(): ...\n",
     "tests/README.md": "test_ghost\n",
     ".harness/progress/impl_test.md": "R1 -> test_ghost\n",
@@ -93,6 +96,9 @@ REPORT = [
     ReportedTest(".", "", "src/sum.test.ts", "sum > can't overflow", "failed"),
     ReportedTest(".", "", "src/other.test.ts", "renders", "passed"),
     ReportedTest(".", "", "example.org/pkg", "TestRows/empty", "passed"),
+    ReportedTest(".", "", "example.org/pkg", "TestRows/a-b_and_more", "passed"),
+    ReportedTest(".", "", "example.org/pkg", "TestRows/later", "skipped"),
+    ReportedTest(".", "src/doc.py", "", "doc.add", "passed"),
 ]
 
 
@@ -109,7 +115,21 @@ REPORT = [
         ("web/src/sum.test.ts::can't overflow", ["failed"]),
         ("page.test.tsx::renders", ["not_run"]),
         ("pkg/rows_test.go::TestRows", []),
+        ("`pkg/rows_test.go::TestRows/a-b and more`", []),
+        ("pkg/rows_test.go::TestRows/later.", ["skipped"]),
+        ("pkg/rows_test.go::TestRows/ghost", ["not_run"]),
+        ("src/doc.py::add", []),
+        ("tests/test_csv.py::test_header, on tests/rows.csv from tests/conftest.py", []),
+        ("tests/rows.csv", ["no_test"]),
     ],
 )
 def test_with_a_report_they_must_have_passed(project, cited, expected):
     assert reasons(project, cited, Report(REPORT)) == expected
+
+
+def test_where_a_runner_gave_no_names_a_test_need_only_exist(project):
+    report = Report([], gaps=(Gap("web", (".tsx",)),))
+    assert reasons(project, "web/src/sum.test.ts::can't overflow", report) == []
+    assert reasons(project, "web/src/sum.test.ts::ghost", report) == ["no_name"]
+    assert reasons(project, "page.test.tsx::renders", report) == ["not_run"]
+    assert reasons(project, "tests/test_csv.py::test_header", report) == ["not_run"]

@@ -220,3 +220,8 @@ def test_a_venv_as_windows_lays_it_out(root, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     write(root, {".venv/pyvenv.cfg": "", ".venv/Scripts/python.exe": ""})
     assert project_variables(root)["PATH"].startswith(str(root / ".venv/Scripts"))
+
+
+def test_a_script_of_the_borrowed_venv_is_not_the_other_checkouts_code(root, tree, packages):
+    write(root, {".venv/bin/tool.py": "raise SystemExit(0)"})
+    assert run(tree, f"python {root}/.venv/bin/tool.py").receipt

@@ -7,7 +7,7 @@ import pytest
 
 from testing.selection import Selection
 from tests.mcp_server.programs import PYTHON
-from tests.support import write
+from tests.support import read_json, write
 from tests.testing.runners.samples import GO_START, SAMPLES, lay_out, results, run
 
 PYTEST = f"{PYTHON} -m pytest"
@@ -165,3 +165,19 @@ def test_node_is_heard_where_a_script_sets_node_options(tmp_path):
     script = "NODE_OPTIONS=--no-warnings node --test"
     write(tmp_path, {"a.test.js": test, "package.json": {"scripts": {"test": script}}})
     assert results(run(tmp_path, "npm test")) == {"a": "passed"}
+
+
+def test_no_hook_shows_in_pythons_coverage(tmp_path):
+    pytest.importorskip("coverage")
+    write(tmp_path, PASSES)
+    coverage = f"{PYTHON} -m coverage"
+    done = run(tmp_path, f'sh -c "{coverage} run -m pytest && {coverage} json"')
+    assert results(done) == {"test_a": "passed"}
+    assert list(read_json(tmp_path / "coverage.json")["files"]) == ["tests/test_a.py"]
+
+
+@needs("node")
+def test_no_hook_shows_in_nodes_coverage(tmp_path):
+    write(tmp_path, {"a.test.js": "require('node:test')('a', () => {})"})
+    done = run(tmp_path, "node --test --experimental-test-coverage")
+    assert done.passed and "all files" in done.printed and ".cjs" not in done.printed
