@@ -1,0 +1,83 @@
+"""One commit as a pull request that closes a feature, judged by the installed `harness`."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+from benchmarks.lab import HARNESS, Lab
+from benchmarks.proof.corpus import Project
+from benchmarks.proof.twins import Files
+from workspace.config.load import CONFIG_NAME
+
+_TOOL_VARIABLES = ("PATH", "NODE_PATH", "GOCACHE", "GOROOT", "CGO_ENABLED")
+
+
+class Replay:
+    def __init__(self, lab: Lab, project: Project, clone: Path) -> None:
+        self._lab, self._project = lab, project
+        # The tests get the caller's tools, and not those of harness's own environment.
+        lab.env |= {name: os.environ[name] for name in _TOOL_VARIABLES if name in os.environ}
+        self.root = lab.git_repo()
+        lab.run(self.root, "git", "fetch", "--quiet", str(clone), "+HEAD:refs/upstream")
+        self._closed: Path | None = None
+
+    def show(self, commit: str, files: Files | None = None) -> None:
+        """The working tree becomes that of a commit, with our config and these files."""
+        self._lab.run(self.root, "git", "read-tree", "--reset", "-u", commit)
+        self._lab.run(self.root, "git", "clean", "-dxfq")
+        config = json.dumps({"testing": {"fastCommand": self._project.command}})
+        written: Files = {CONFIG_NAME: config.encode(), **(files or {})}
+        if self._project.language == "Go" and not (self.root / "go.mod").exists():
+            written["go.mod"] = f"module github.com/{self._project.name}\n".encode()
+        for path, content in written.items():
+            if content is None:
+                (self.root / path).unlink(missing_ok=True)
+            else:
+                (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.root / path).write_bytes(content)
+
+    def passes(self, commit: str) -> bool:
+        self.show(commit)
+        return self.run(self._project.command).returncode == 0
+
+    def run(self, command: str | list[str]) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            command,
+            shell=isinstance(command, str),
+            cwd=self.root,
+            env=self._lab.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    def judge(self, commit: str, files: Files) -> dict[str, Any]:
+        """What `harness verify --base --run --json` says of the commit, with `files` over it."""
+        closed = self._closed_feature(commit)
+        self.show(f"{commit}^")
+        self._lab.commit(self.root)
+        self.show(commit, files)
+        shutil.copytree(closed, self.root / ".harness")
+        self._lab.commit(self.root)
+        started = time.monotonic()
+        done = self.run([HARNESS, "verify", "--base", "HEAD~", "--run", "--json"])
+        change = json.loads(done.stdout or "{}").get("change")
+        if change is None or not change["features"]:
+            raise SystemExit(f"{commit} was not judged:\n{done.stdout}{done.stderr}")
+        seconds = time.monotonic() - started
+        return {"findings": change["findings"], "proof": change["proof"], "seconds": seconds}
+
+    def _closed_feature(self, commit: str) -> Path:
+        """A backlog with one feature, closed as a user does, for all the commits of a repo."""
+        if self._closed is None:
+            self.show(commit)
+            self._lab.commit(self.root)
+            for step in ("feature add change", "feature set 1 in_progress", "test"):
+                self._lab.run(self.root, HARNESS, *step.split())
+            self._lab.run(self.root, HARNESS, "feature", "set", "1", "done")
+            self._closed = (self.root / ".harness").rename(self.root.with_suffix(".closed"))
+        return self._closed
