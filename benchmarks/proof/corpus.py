@@ -48,8 +48,8 @@ PROJECTS = (
     ),
     Project("r1chardj0n3s/parse", "7384477", "Python", r"parse\.py", _PYTEST, 14),
     Project("keleshev/schema", "310a123", "Python", r"schema(?:/\w+)?\.py", _PYTEST, 10),
-    Project("minimistjs/minimist", "30b5621", "JavaScript", r"index\.js", "tape 'test/*.js'", 16),
-    Project("jshttp/negotiator", "14b0a7b", "JavaScript", r"(?:lib/)?\w+\.js", "mocha test/", 14),
+    Project("minimistjs/minimist", "30b5621", "JavaScript", r"index\.js", "tape 'test/*.js'", 10),
+    Project("jshttp/negotiator", "14b0a7b", "JavaScript", r"(?:lib/)?\w+\.js", "mocha test/", 18),
     Project("Masterminds/semver", "71f2b39", "Go", r"\w+\.go", _GO, 8),
     Project("hashicorp/go-version", "8f84cf4", "Go", r"\w+\.go", _GO, 8),
 )

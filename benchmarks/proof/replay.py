@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
 from typing import Any
 
 from benchmarks.lab import HARNESS, Lab
-from benchmarks.proof.corpus import Project
+from benchmarks.proof.corpus import Project, chosen, edits_of
 from benchmarks.proof.twins import Files
 from workspace.config.load import CONFIG_NAME
 
@@ -23,7 +22,7 @@ class Replay:
         lab.env |= {name: os.environ[name] for name in _TOOL_VARIABLES if name in os.environ}
         self.root = lab.git_repo()
         lab.run(self.root, "git", "fetch", "--quiet", str(clone), "+HEAD:refs/upstream")
-        self._closed: Path | None = None
+        self._made: tuple[Files, Files] | None = None
 
     def show(self, commit: str, files: Files | None = None) -> None:
         """The working tree becomes that of a commit, with our config and these files."""
@@ -57,11 +56,10 @@ class Replay:
 
     def judge(self, commit: str, files: Files) -> dict[str, Any]:
         """What `harness verify --base --run --json` says of the commit, with `files` over it."""
-        closed = self._closed_feature(commit)
-        self.show(f"{commit}^")
+        set_up, closed = self._harness_files()
+        self.show(f"{commit}^", set_up)
         self._lab.commit(self.root)
-        self.show(commit, files)
-        shutil.copytree(closed, self.root / ".harness")
+        self.show(commit, set_up | closed | files)
         self._lab.commit(self.root)
         started = time.monotonic()
         done = self.run([HARNESS, "verify", "--base", "HEAD~", "--run", "--json"])
@@ -71,13 +69,23 @@ class Replay:
         seconds = time.monotonic() - started
         return {"findings": change["findings"], "proof": change["proof"], "seconds": seconds}
 
-    def _closed_feature(self, commit: str) -> Path:
-        """A backlog with one feature, closed as a user does, for all the commits of a repo."""
-        if self._closed is None:
-            self.show(commit)
+    def _harness_files(self) -> tuple[Files, Files]:
+        """What `setup` writes, and what closing a feature adds. Both are made once for a repo."""
+        if self._made is None:
+            self.show(chosen()[self._project.name][0])
             self._lab.commit(self.root)
-            for step in ("feature add change", "feature set 1 in_progress", "test"):
-                self._lab.run(self.root, HARNESS, *step.split())
-            self._lab.run(self.root, HARNESS, "feature", "set", "1", "done")
-            self._closed = (self.root / ".harness").rename(self.root.with_suffix(".closed"))
-        return self._closed
+            close = (
+                "feature add change",
+                "feature set 1 in_progress",
+                "test",
+                "feature set 1 done",
+            )
+            self._made = self._written_by("setup --clients claude"), self._written_by(*close)
+        return self._made
+
+    def _written_by(self, *commands: str) -> Files:
+        for command in commands:
+            self._lab.run(self.root, HARNESS, *command.split())
+        self._lab.commit(self.root)
+        edits = edits_of(self.root, "HEAD")
+        return {each.path: each.after for each in edits if "__pycache__" not in each.path}
