@@ -19,7 +19,9 @@ from benchmarks.proof import corpus, figures
 from benchmarks.proof.corpus import PROJECTS, Project
 from benchmarks.proof.mutmut import time_mutmut
 from benchmarks.proof.replay import Replay
-from benchmarks.proof.twins import TWINS, twin_files
+from benchmarks.proof.twins import TWINS, Files, twin_files
+
+_VARIANTS = ["real", *TWINS, "mutmut"]
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -30,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("--only", nargs="+", choices=[each.folder for each in PROJECTS])
     parser.add_argument("--seconds", type=float, help="start nothing new after this long")
-    parser.add_argument("--mutmut", action="store_true", help="also time mutmut")
+    parser.add_argument("--variants", nargs="+", choices=_VARIANTS, default=_VARIANTS)
     parser.add_argument("--choose", action="store_true", help="only write commits.json anew")
     options = parser.parse_args(arguments)
     projects = [each for each in PROJECTS if each.folder in (options.only or [each.folder])]
@@ -45,9 +47,9 @@ def main(arguments: list[str] | None = None) -> None:
             _choose(lab, projects, clones)
             return
         for project in projects:
-            wanted = _wanted(project, options.results, options.mutmut)
+            wanted = _wanted(project, options.results, options.variants)
             _measure(lab, project, clones / project.folder, list(wanted), deadline)
-    _report(projects, options.results, options.mutmut)
+    _report(projects, options.results, options.variants)
 
 
 def _choose(lab: Lab, projects: list[Project], clones: Path) -> None:
@@ -59,8 +61,10 @@ def _choose(lab: Lab, projects: list[Project], clones: Path) -> None:
     corpus.COMMITS_FILE.write_text(json.dumps(commits, indent=2) + "\n")
 
 
-def _wanted(project: Project, results: Path, mutmut: bool) -> Iterator[tuple[str, str, Path]]:
-    variants = ["real", *TWINS, *["mutmut"] * (mutmut and project.language == "Python")]
+def _wanted(
+    project: Project, results: Path, variants: list[str]
+) -> Iterator[tuple[str, str, Path]]:
+    variants = [each for each in variants if each != "mutmut" or project.language == "Python"]
     for commit in corpus.chosen()[project.name]:
         for variant in variants:
             yield commit, variant, results / f"{project.folder}-{commit[:10]}-{variant}.json"
@@ -80,14 +84,27 @@ def _measure(
         seen: dict[str, Any] = {}
         if variant == "mutmut":
             seen = time_mutmut(replay, project, commit, edits)
-        elif files or not twin:
-            seen = replay.judge(commit, files)
+        elif not twin:
+            seen = replay.judge(commit, {})
+        elif files:
+            seen = _judge_twin(replay, commit, files)
         file.with_suffix(".part").write_text(json.dumps(seen))
         file.with_suffix(".part").replace(file)
 
 
-def _report(projects: list[Project], folder: Path, mutmut: bool) -> None:
-    wanted = [(project, *each) for project in projects for each in _wanted(project, folder, mutmut)]
+def _judge_twin(replay: Replay, commit: str, files: Files) -> dict[str, Any]:
+    """Most twins are plain after a few runs. Only the others get the default time."""
+    first = replay.judge(commit, files, short=True)
+    if first["proof"] is None or any(f["code"] == "proof.untested" for f in first["findings"]):
+        return first
+    second = replay.judge(commit, files)
+    return second | {"seconds": first["seconds"] + second["seconds"]}
+
+
+def _report(projects: list[Project], folder: Path, variants: list[str]) -> None:
+    wanted = [
+        (project, *each) for project in projects for each in _wanted(project, folder, variants)
+    ]
     results = [
         figures.Result(project, commit, variant, json.loads(file.read_text()))
         for project, commit, variant, file in wanted

@@ -54,9 +54,17 @@ class Replay:
             encoding="utf-8",
         )
 
-    def judge(self, commit: str, files: Files) -> dict[str, Any]:
-        """What `harness verify --base --run --json` says of the commit, with `files` over it."""
+    def judge(self, commit: str, files: Files, *, short: bool = False) -> dict[str, Any]:
+        """What `harness verify --base --run --json` says of the commit, with `files` over it.
+
+        `short` leaves the proof five runs of the tests, without the minute that quick tests get.
+        """
         set_up, closed = self._harness_files()
+        if short:
+            config = {"testing": {"fastCommand": self._project.command}}
+            written = json.loads(set_up.get(CONFIG_NAME) or json.dumps(config))
+            written.setdefault("gates", {})["proofSeconds"] = 1
+            set_up = set_up | {CONFIG_NAME: json.dumps(written).encode()}
         self.show(f"{commit}^", set_up)
         self._lab.commit(self.root)
         self.show(commit, set_up | closed | files)
