@@ -47,6 +47,8 @@ def config_findings(change: Change) -> Iterator[Finding]:
 def _tightened(key: str, old: Any, new: Any) -> bool:
     if key == "notSecret":  # Only dropping a plain pattern lets less through. Order counts.
         return bool(new == [each for each in old if each in new or each.startswith("!")])
+    if key == "gates.proofSeconds":
+        return bool(new > old)
     return key in _STRICTEST and new == _STRICTEST[key]
 
 

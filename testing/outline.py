@@ -24,6 +24,7 @@ class Case:
     line: int
     first_line: int  # with its decorators
     end_line: int
+    span: tuple[int, int]  # its start and end in the file
     source: str  # without comments and without the name
     _read_assertions: Callable[[], list[Assertion]]
     skips: list[str] = field(default_factory=list)
@@ -73,7 +74,21 @@ def outline(path: str, source: str, language: Language) -> Outline:
     return _Reader(path, language.parse(path, source), language).outline()
 
 
-def edited_cases(outlines: list[Outline], others: list[Outline]) -> list[Case]:
+def outlines(path: str, old: str, new: str, language: Language) -> tuple[Outline, Outline]:
+    """Of a file before and after a change. Where tests were only appended, one reading serves."""
+    after = outline(path, new, language)
+    if new.startswith(old) and not after.focused:
+        kept = [case for case in after.cases if case.span[1] <= len(old)]
+        added = [case for case in after.cases if case.span[0] >= len(old)]
+        edges = [len(old), *(edge for case in added for edge in case.span), len(new)]
+        gaps = (new[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        only_tests = len(kept) + len(added) == len(after.cases) and not bare("".join(gaps))
+        if only_tests and not any(case.name in old for case in added):
+            return after._replace(cases=kept), after
+    return outline(path, old, language), after
+
+
+def edited_cases(side: list[Outline], others: list[Outline]) -> list[Case]:
     """The tests on one side that the other side does not have letter for letter."""
 
     def whole(case: Case) -> Hashable:
@@ -81,7 +96,7 @@ def edited_cases(outlines: list[Outline], others: list[Outline]) -> list[Case]:
 
     unmatched = Counter(whole(case) for each in others for case in each.cases)
     edited = []
-    for case in (case for each in outlines for case in each.cases):
+    for case in (case for each in side for case in each.cases):
         sign = whole(case)
         if unmatched[sign]:
             unmatched[sign] -= 1
@@ -149,7 +164,7 @@ class _Reader:
         suites = tuple(each.name for each in around if each.role != "helper")
         lines = block.line, self._tree.line_at(block.start), self._tree.line_at(block.end - 1)
         read = partial(self._assertions.between, block.start, block.end)
-        case = Case(self._path, block.name, suites, *lines, source, read)
+        case = Case(self._path, block.name, suites, *lines, (block.start, block.end), source, read)
         if "return" in source and self._leaves_at_once(block):
             case.skips.append("return")
         return case

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from testing.assertions import Assertion
 from testing.languages import language_of
 from testing.languages.syntax import bare, is_readable
-from testing.outline import Case, Outline, edited_cases, outline
+from testing.outline import Case, Outline, edited_cases, outlines
 from testing.paths import matcher, tests_pattern
 from workspace.config.model import Config
 from workspace.diff import Diff, Edit
@@ -67,7 +67,8 @@ def may_hold_tests(config: Config) -> Callable[[str], bool]:
     is_test = matcher(tests_pattern(config))
 
     def holds(path: str) -> bool:
-        if language := language_of(path):
+        language = language_of(path)
+        if language:
             return is_test(path) or (language.inline and config.testing.paths is None)
         return is_test(path) and bool(_OTHER_TEST_FILE.search(path.rpartition("/")[2]))
 
@@ -86,25 +87,28 @@ def compare(edits: list[Edit], config: Config) -> list[Weakening]:
         if not (is_readable(old) and is_readable(new)):
             found += [Weakening("unread", edit.path, "")] if old else []
             continue
-        before.append(outline(edit.path, old, language))
-        after.append(outline(edit.path, new, language))
-        known = {title for title, _ in before[-1].focused}
-        focused = (each for each in after[-1].focused if each[0] not in known)
+        was, now = outlines(edit.path, old, new, language)
+        before.append(was)
+        after.append(now)
+        known = {title for title, _ in was.focused}
+        focused = (each for each in now.focused if each[0] not in known)
         found += [Weakening("focused", edit.path, title, line) for title, line in focused]
     found += _removed_files(edits, {each.path for each in before if each.cases})
     old_cases, new_cases = edited_cases(before, after), edited_cases(after, before)
     successors = _pair(old_cases, new_cases)
     inherited = set(successors.values())
     running = [case for case in new_cases if case in inherited or not case.skips]
-    vanished = _assertions(old_cases, before) - _assertions(running, after)
+    vanished = _assertions(old_cases, before)
+    if old_cases:  # Most changes only add tests, whose assertions then need not be read.
+        vanished -= _assertions(running, after)
     written = set[str]().union(*(case.words for case in running))
     found += _emptied_helpers(before, after)
     for case in old_cases:
         successor = successors.get(case)
         if successor and config.testing.paths is None and _collected(case) > _collected(successor):
             found.append(Weakening("removed", case.path, case.title))
-        elif weakening := _judge(case, successor, vanished, written):
-            found.append(weakening)
+        else:
+            found += filter(None, [_judge(case, successor, vanished, written)])
     return sorted(found, key=lambda each: (each.path, each.line or 0))
 
 
@@ -119,10 +123,11 @@ def _removed_files(edits: list[Edit], read: set[str]) -> Iterator[Weakening]:
             yield Weakening("removed", edit.path, "")
 
 
-def _assertions(cases: list[Case], outlines: list[Outline]) -> Counter[str]:
+def _assertions(cases: list[Case], files: list[Outline]) -> Counter[str]:
     """Those of these tests, and of the helpers that they call."""
     groups = [case.assertions for case in cases]
-    if helpers := [helper for each in outlines for helper in each.helpers.items()]:
+    helpers = [helper for each in files for helper in each.helpers.items()]
+    if helpers:
         called = {""}.union(*(case.words for case in cases))
         groups += [assertions for name, assertions in helpers if name in called]
     return Counter(assertion.text for group in groups for assertion in group)
@@ -201,12 +206,14 @@ def _pair(old: list[Case], new: list[Case]) -> dict[Case, Case]:
         for case in reversed(new):
             waiting[sign(case)].append(case)
         for case in old:
-            if candidates := waiting.get(sign(case)):
+            candidates = waiting.get(sign(case))
+            if candidates:
                 pairs[case] = candidates.pop()
         taken = set(pairs.values())
         old, new = [c for c in old if c not in pairs], [c for c in new if c not in taken]
     if len(old) * len(new) <= _MAX_COMPARISONS:
-        scored = [(score, a, b) for a in old for b in new if (score := _likeness(a, b)) >= _ALIKE]
+        likenesses = ((_likeness(a, b), a, b) for a in old for b in new)
+        scored = [each for each in likenesses if each[0] >= _ALIKE]
         free = set(new)
         for _, case, candidate in sorted(scored, key=lambda each: -each[0]):
             if case not in pairs and candidate in free:

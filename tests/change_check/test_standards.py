@@ -201,3 +201,15 @@ def test_openspec_may_archive_a_finished_change_but_not_rewrite_it(pr, merged_fi
     pr.merge()
     pr.write({f"{archived}/specs/calc/spec.md": spec.replace("add", "subtract")})
     assert pr.found() == {"trail.spec_rewritten": "needs_person"}
+
+
+@pytest.mark.parametrize(
+    ("loose", "strict"), [({"proof": False}, {}), ({"proofSeconds": 1}, {"proofSeconds": 2})]
+)
+def test_the_proof_may_be_turned_up_but_not_down(root, loose, strict):
+    pr = PullRequest.opened(root, gates=strict)
+    pr.configure(testing={"fastCommand": PYTEST}, gates=loose)
+    assert pr.found() == {"gates.config_changed": "needs_person"}
+    pr.merge()
+    pr.configure(testing={"fastCommand": PYTEST}, gates=strict)
+    assert pr.found() == {}

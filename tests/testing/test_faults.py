@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -14,6 +15,8 @@ from testing.changed_tests import changed_tests
 from testing.faults import faults_in
 from testing.special_cases import special_cases
 
+# Read before a test gets its scratch home: rustup finds its toolchains there.
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 VALUES = [True, 0, 2.5, "", "abc", [], [1, 2], {}, {"a": {"b": 1}}]
 
 
@@ -127,3 +130,65 @@ def test_a_row_in_a_table_edits_the_tests_that_use_it():
         "test_a"
     ]
     assert changed_tests("test_a.py", old, old.replace("import a", "import a, b")) == []
+
+
+COMPILED = {
+    "a.go": (
+        ["go", "build", "a.go"],
+        """package a
+import "errors"
+type Box struct{ n int }
+func parse(s string) (n, m int, err error) {
+    if s == "" { return 0, 0, errors.New("empty") }
+    size := len(s)
+    n += size
+    return n, 2, nil
+}
+func again(s string) (int, int, error) { return parse(s) }
+func (b *Box) rest(all []string) []string { b.n++; return all[1:] }
+func box(n int) *Box { return &Box{n} }
+""",
+    ),
+    "a.rs": (
+        ["rustc", "--crate-type=lib", "--emit=metadata", "a.rs"],
+        """pub fn size(s: &str) -> Result<usize, String> {
+    if s.is_empty() { return Err("empty".into()); }
+    Ok(s.len())
+}
+pub fn name(all: &mut Vec<u8>) -> String { all.push(1); "a".into() }
+pub fn first(s: &str) -> Option<&str> { s.split(' ').next() }
+pub fn half(x: f64) -> f64 { match x > 1.0 { true => x / 2.0, _ => x } }
+""",
+    ),
+    "a.rb": (
+        ["ruby", "-c", "a.rb"],
+        """def parse(s)
+  raise ArgumentError unless s
+  return 1, 2 if s == ""
+  @seen << s
+  s.empty? ? { a: 1 } : s.upcase
+end
+""",
+    ),
+}
+
+
+@pytest.mark.parametrize("path", COMPILED)
+def test_the_faults_compile(path, tmp_path, monkeypatch):
+    """All at once, but for those that overlap: a compiler is slow to start."""
+    command, source = COMPILED[path]
+    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
+    if not shutil.which(command[0]):
+        pytest.skip(f"needs {command[0]}")
+    waiting = sorted(faults_in(path, "", source), key=lambda each: -each.start)
+    assert len(waiting) > 5
+    while waiting:
+        faulty, limit = source, len(source)
+        for fault in list(waiting):
+            if fault.end <= limit:
+                faulty = faulty[: fault.start] + fault.replacement + faulty[fault.end :]
+                limit = fault.start
+                waiting.remove(fault)
+        (tmp_path / path).write_text(faulty)
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, faulty + done.stderr

@@ -337,3 +337,18 @@ def test_a_file_past_the_limits_is_not_passed_unread():
 def test_deep_nesting_is_read():
     deep = "not " * 2000 + "(" * 2000 + "f()" + ")" * 2000
     assert edited(P, "add(0, 0) == 0", deep) == [("loosened", "test_add")]
+
+
+@pytest.mark.parametrize(
+    ("path", "appended", "kinds"),
+    [
+        (P, "def test_more():\n    assert f() == 1\n", []),
+        (P, "def test_add(): pass\n", ["assertions_dropped"]),
+        (P, "def test_more(): pass\npytestmark = pytest.mark.skip\n", ["skipped", "skipped"]),
+        (P, "        pytest.skip()\n", ["skipped"]),
+        (T, "it.only('more', () => {})\n", ["focused"]),
+    ],
+)
+def test_what_is_appended_may_weaken_what_stands_above_it(path, appended, kinds):
+    after = found({path: FILES[path]}, {path: FILES[path] + appended})
+    assert [kind for kind, _ in after] == kinds
