@@ -7,6 +7,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from typing import Any
 
 import pytest
@@ -39,7 +40,7 @@ def _record_path(folder: str) -> str:
 
 class _Recorder:
     def __init__(self, folder: str, plan: dict[str, Any]) -> None:
-        self._plan = plan
+        self._folder, self._plan = folder, plan
         self._path = _record_path(folder)
         self._tests: dict[str, dict[str, Any]] = {}
         self._write = os.write  # Tests may replace it.
@@ -54,7 +55,8 @@ class _Recorder:
             self._out = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         wanted = [*plan["paths"], *(file for file, _ in plan["tests"])]
         if wanted:
-            config.args = list(dict.fromkeys(wanted))
+            # With no argument, pytest would run everything. harness's folder holds no test.
+            config.args = _collectable(config, wanted) or [os.path.join(self._folder, "python")]
         option.keyword = plan["pattern"] or option.keyword
         option.markexpr = plan["marks"] or option.markexpr
         if plan["first_failure"]:
@@ -76,11 +78,10 @@ class _Recorder:
         names: dict[str, set[str]] = {}
         for file, name in self._plan["tests"]:
             names.setdefault(file, set()).add(name)
-        whole = tuple(os.path.join(path, "") for path in self._plan["paths"])
 
         def is_wanted(item: Any) -> bool:
             file = os.path.realpath(str(getattr(item, "path", None) or item.fspath))
-            if file not in names or os.path.join(file, "").startswith(whole):
+            if file not in names or any(_lies_in(file, each) for each in self._plan["paths"]):
                 return True
             name = item.nodeid.partition("::")[2]
             return any(f"{name}::".startswith((f"{n}::", f"{n}[")) for n in names[file])
@@ -121,6 +122,34 @@ class _Recorder:
     def _note(self, record: dict[str, Any]) -> None:
         if not (self._is_worker or self._only_informs):
             self._write(self._out, json.dumps(record).encode() + b"\n")
+
+
+def _collectable(config: Any, wanted: list[str]) -> list[str]:
+    """pytest imports any file that it is given, so give it only what it would collect itself."""
+    own = [os.path.realpath(str(each).partition("::")[0]) for each in config.args]
+    kept = []
+    for path in wanted:
+        is_ours = any(_lies_in(path, each) for each in own)
+        if os.path.isdir(path):
+            kept += [each for each in own if _lies_in(each, path)] or [path]
+        elif (
+            path in own
+            or not path.endswith(".py")
+            or (is_ours and getattr(config.option, "doctestmodules", False))
+            or any(_is_named(path, each) for each in config.getini("python_files"))
+        ):
+            kept.append(path)
+    if not all(any(_lies_in(path, each) for each in own) for path in kept):
+        config.option.doctestmodules = False  # It imports every module of a folder.
+    return list(dict.fromkeys(kept))
+
+
+def _is_named(path: str, glob: str) -> bool:
+    return fnmatch(path, f"*/{glob}") if "/" in glob else fnmatch(os.path.basename(path), glob)
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def _message(report: Any) -> str:

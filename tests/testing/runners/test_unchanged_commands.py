@@ -181,3 +181,13 @@ def test_no_hook_shows_in_nodes_coverage(tmp_path):
     write(tmp_path, {"a.test.js": "require('node:test')('a', () => {})"})
     done = run(tmp_path, "node --test --experimental-test-coverage")
     assert done.passed and "all files" in done.printed and ".cjs" not in done.printed
+
+
+def test_a_selection_makes_pytest_import_no_other_code(tmp_path):
+    other = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    files = {"tools/wipe.py": other, "tools/test_b.py": "def test_b(): pass", "setup_db.py": other}
+    write(tmp_path, {**PASSES, **files})
+    command = f"{PYTEST} --doctest-modules tests"
+    assert run(tmp_path, command, only=Selection(("tools/wipe.py",))).reason == "no_tests"
+    assert run(tmp_path, command, only=Selection((".", "tools"))).report.ran == 2
+    assert not (tmp_path / "ran").exists()
