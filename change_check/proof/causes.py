@@ -26,7 +26,10 @@ _ASSERTION = (
     r"\bFailed: |Expectation\w*|ComparisonFailure|Minitest::Assertion|Xunit\.Sdk",
     r"_test\.go:\d+: (?![\s\S]*^panic: )|did not panic",
 )
-_CRASH = (r"\b\w+(?:Error|Exception)\b|^\s*panic: |panicked at(?!.*\n?.*assert)",)
+_CRASH = (
+    r"\b\w+(?:Error|Exception)\b|^\s*panic: |panicked at(?!.*\n?.*assert)",
+    r"^Node\.js v\d",  # the last line after an uncaught error
+)
 _CAUSES: dict[Cause, re.Pattern[str]] = {
     "missing_name": re.compile("|".join(_MISSING_NAME), re.MULTILINE),
     "assertion": re.compile("|".join(_ASSERTION), re.MULTILINE),

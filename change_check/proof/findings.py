@@ -114,9 +114,10 @@ def judged(claim: Claim, cited: Sequence[Citation], search: Search, own: OwnTest
     """The claim, with what its tests were seen to catch."""
     found = rule.catches(search.without or (), search.tried)
     caught = [each for each in found if claim.key in each.failure.cited_by]
+    why = _why_not_tried(cited, search, own)
     if caught and not search.trouble:
         requirement = replace(claim.requirement, status="proved", seen=_caught(caught))
-    elif why := _why_not_tried(cited, search, own):
+    elif why:
         requirement = replace(claim.requirement, status="not_tried", seen=why)
     else:
         requirement = replace(claim.requirement, status="unproved", seen=_why_unproved(cited, own))

@@ -70,6 +70,7 @@ def test_a_function_needs_one_noticed_fault(faults, outcome):
         ("ZeroDivisionError: division by zero", "crash"),
         ("AttributeError: 'NoneType' object has no attribute 'a'", "crash"),
         ('  File "t.py", line 3, in t\n    assert f(0) == 1\nValueError: no', "crash"),
+        ("Error: Unknown option\n    at parse (index.js:9:3)\n\nNode.js v22.1.0", "crash"),
         ("panic: runtime error: index out of range", "crash"),
         ("thread 'a' panicked at src/lib.rs:2:5:\nattempt to divide by zero", "crash"),
         ("AttributeError: module 'calc' has no attribute 'mul'", "missing_name"),
