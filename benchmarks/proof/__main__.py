@@ -9,10 +9,13 @@ RESULTS, and a later run goes on from there. docs/proof.md says which tools must
 import argparse
 import json
 import time
+from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.lab import Lab, open_lab
 from benchmarks.proof import corpus, figures
@@ -24,6 +27,13 @@ from benchmarks.proof.twins import TWINS, Files, twin_files
 _VARIANTS = ["real", *TWINS, "mutmut"]
 
 
+class _Job(NamedTuple):
+    project: Project
+    commit: str
+    variant: str
+    file: Path
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -33,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--only", nargs="+", choices=[each.folder for each in PROJECTS])
     parser.add_argument("--seconds", type=float, help="start nothing new after this long")
     parser.add_argument("--variants", nargs="+", choices=_VARIANTS, default=_VARIANTS)
+    parser.add_argument("--jobs", type=int, default=2, help="how many run side by side")
     parser.add_argument("--choose", action="store_true", help="only write commits.json anew")
     options = parser.parse_args(arguments)
     projects = [each for each in PROJECTS if each.folder in (options.only or [each.folder])]
@@ -42,14 +53,19 @@ def main(arguments: list[str] | None = None) -> None:
             parser.error(f"Clone https://github.com/{project.name} into {clones}.")
     options.results.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + (float("inf") if options.seconds is None else options.seconds)
+    jobs = list(_jobs(projects, options.variants, options.results))
     with open_lab() as lab:
         if options.choose:
             _choose(lab, projects, clones)
             return
-        for project in projects:
-            wanted = _wanted(project, options.results, options.variants)
-            _measure(lab, project, clones / project.folder, list(wanted), deadline)
-    _report(projects, options.results, options.variants)
+        waiting = deque(job for job in jobs if not job.file.exists())
+        with ThreadPoolExecutor(options.jobs) as pool:
+            workers = [
+                pool.submit(_work, lab, clones, waiting, deadline) for _ in range(options.jobs)
+            ]
+        for worker in workers:
+            worker.result()
+    _report(jobs)
 
 
 def _choose(lab: Lab, projects: list[Project], clones: Path) -> None:
@@ -61,35 +77,35 @@ def _choose(lab: Lab, projects: list[Project], clones: Path) -> None:
     corpus.COMMITS_FILE.write_text(json.dumps(commits, indent=2) + "\n")
 
 
-def _wanted(
-    project: Project, results: Path, variants: list[str]
-) -> Iterator[tuple[str, str, Path]]:
-    variants = [each for each in variants if each != "mutmut" or project.language == "Python"]
-    for commit in corpus.chosen()[project.name]:
-        for variant in variants:
-            yield commit, variant, results / f"{project.folder}-{commit[:10]}-{variant}.json"
+def _jobs(projects: list[Project], variants: list[str], results: Path) -> Iterator[_Job]:
+    for project in projects:
+        own = [each for each in variants if each != "mutmut" or project.language == "Python"]
+        for commit, variant in product(corpus.chosen().get(project.name, ()), own):
+            file = results / f"{project.folder}-{commit[:10]}-{variant}.json"
+            yield _Job(project, commit, variant, file)
 
 
-def _measure(
-    lab: Lab, project: Project, clone: Path, wanted: list[tuple[str, str, Path]], deadline: float
-) -> None:
-    replay = None
-    for commit, variant, file in wanted:
-        if file.exists() or time.monotonic() >= deadline:
-            continue
-        replay = replay or Replay(lab, project, clone)
-        edits = corpus.edits_of(clone, commit)
-        twin = next((each for each in TWINS if each == variant), None)
-        files = twin_files(edits, twin) if twin else {}
-        seen: dict[str, Any] = {}
-        if variant == "mutmut":
-            seen = time_mutmut(replay, project, commit, edits)
-        elif not twin:
-            seen = replay.judge(commit, {})
-        elif files:
-            seen = _judge_twin(replay, commit, files)
-        file.with_suffix(".part").write_text(json.dumps(seen))
-        file.with_suffix(".part").replace(file)
+def _work(lab: Lab, clones: Path, waiting: deque[_Job], deadline: float) -> None:
+    replay_of = cache(lambda project: Replay(lab, project, clones / project.folder))
+    while time.monotonic() < deadline:
+        try:
+            job = waiting.popleft()
+        except IndexError:
+            return
+        seen = _measure(job, replay_of(job.project), clones / job.project.folder)
+        job.file.with_suffix(".part").write_text(json.dumps(seen))
+        job.file.with_suffix(".part").replace(job.file)
+
+
+def _measure(job: _Job, replay: Replay, clone: Path) -> dict[str, Any]:
+    edits = corpus.edits_of(clone, job.commit)
+    if job.variant == "mutmut":
+        return time_mutmut(replay, job.project, job.commit, edits)
+    twin = next((each for each in TWINS if each == job.variant), None)
+    if twin is None:
+        return replay.judge(job.commit, {})
+    files = twin_files(edits, twin)
+    return _judge_twin(replay, job.commit, files) if files else {}
 
 
 def _judge_twin(replay: Replay, commit: str, files: Files) -> dict[str, Any]:
@@ -101,18 +117,15 @@ def _judge_twin(replay: Replay, commit: str, files: Files) -> dict[str, Any]:
     return second | {"seconds": first["seconds"] + second["seconds"]}
 
 
-def _report(projects: list[Project], folder: Path, variants: list[str]) -> None:
-    wanted = [
-        (project, *each) for project in projects for each in _wanted(project, folder, variants)
-    ]
+def _report(jobs: list[_Job]) -> None:
     results = [
-        figures.Result(project, commit, variant, json.loads(file.read_text()))
-        for project, commit, variant, file in wanted
-        if file.exists()
+        figures.Result(job.project, job.commit, job.variant, json.loads(job.file.read_text()))
+        for job in jobs
+        if job.file.exists()
     ]
     print(*figures.surprises(results), "", *figures.tables(results), sep="\n")
-    if len(results) < len(wanted):
-        raise SystemExit(f"{len(wanted) - len(results)} of {len(wanted)} are left. Run it again.")
+    if len(results) < len(jobs):
+        raise SystemExit(f"{len(jobs) - len(results)} of {len(jobs)} are left. Run it again.")
 
 
 if __name__ == "__main__":
