@@ -155,7 +155,8 @@ def _judge(
     `written` are the words of the edited tests, into which `old` may have been merged.
     """
     kept = Counter(assertion.text for assertion in new.assertions) if new else Counter()
-    lost = (Counter(assertion.text for assertion in old.assertions) - kept) & vanished
+    known = Counter(assertion.text for assertion in old.assertions)
+    lost = (known - kept) & vanished
     if new is None:
         merged = old.assertions and not lost and old.words <= written
         return None if merged else Weakening("removed", old.path, old.title)
@@ -165,12 +166,11 @@ def _judge(
         return None
     if len(new.assertions) < len(old.assertions):
         return Weakening("assertions_dropped", new.path, new.title, new.line)
-    known = {assertion.text for assertion in old.assertions}
     shapes = {(each.shape, each.strengths) for each in old.assertions if each.text in lost}
     for assertion in new.assertions:
         if assertion.text not in known and (assertion.shape, assertion.strengths) in shapes:
             return Weakening("value_changed", new.path, new.title, assertion.line)
-    gained = [assertion for assertion in new.assertions if assertion.text not in known]
+    gained = _named_in(kept - known, new.assertions)
     if _asserts_less(gained, _named_in(lost, old.assertions)):
         line = min(gained, key=lambda each: min(each.strengths)).line if gained else new.line
         return Weakening("loosened", new.path, new.title, line)

@@ -51,11 +51,10 @@ def rewrite(path: str, old: str, new: str, *, loosen: bool) -> str:
     return new
 
 
-def _subject(operands: list[Node], tree: Tree) -> str | None:
-    """What is under test: the operand with a call, or else the first that is not written out."""
-    ranked = sorted(operands[:2], key=lambda each: each.kind not in tree.kinds.call)
-    named = (each for each in ranked if not re.match(r"[\d'\"`\[{(-]|[Tt]rue$", each.text))
-    return next((each.text for each in named if not each.text.startswith("expect")), None)
+def _subject(operands: list[Node]) -> str | None:
+    """What is under test: the first operand that is neither written out nor called expected."""
+    given = (each.text for each in operands[:2])
+    return next((e for e in given if not re.match(r"[\d'\"`\[{(-]|[Tt]rue$|expect", e)), None)
 
 
 def _python(node: Node, tree: Tree, loosen: bool) -> list[_Rewrite]:
@@ -68,7 +67,7 @@ def _python(node: Node, tree: Tree, loosen: bool) -> list[_Rewrite]:
         operands = [each for each in given or () if each.kind != "keyword_argument"]
     if re.search("[rR]aises|[wW]arns", name):
         return [(node, _python_raising(node, name, operands, loosen))]
-    subject = _subject(operands, tree)
+    subject = _subject(operands)
     if loosen and subject and not re.search(_MAY_BE_NULL, node.text):
         return [(node, f"assert ({subject}) is not None")]
     return [(node, f"[{', '.join(each.text for each in operands)}]")]
@@ -94,7 +93,7 @@ def _javascript(node: Node, tree: Tree, loosen: bool) -> list[_Rewrite]:
     if re.search("[tT]hrow", chain.path) and operands:
         attempt = f"function () {{ try {{ ({operands[0].text})() }} catch (error) {{}} }}()"
         return [(node, f"void [{attempt}, {counted}]")]
-    subject = _subject(operands, tree)
+    subject = _subject(operands)
     if loosen and subject and not re.search(_MAY_BE_NULL, node.text):
         return [(node, f"{library}.notStrictEqual({subject}, undefined)")]
     return [(node, f"void [{', '.join([*(each.text for each in operands), counted])}]")]
@@ -110,7 +109,7 @@ def _go(node: Node, tree: Tree, loosen: bool) -> list[_Rewrite]:
         return []
     if not (loosen and condition) or re.search(_MAY_BE_NULL, condition.text):
         return logs
-    subject = _subject(condition.parts, tree) if condition.kind in tree.kinds.operation else None
+    subject = _subject(condition.parts) if condition.kind in tree.kinds.operation else None
     # Go refuses a variable that is not used, so the old condition stays, where it is only logged.
     rest = (node, f"t.Error({condition.text}); {logs[0][1]}{node.text[len(callee.text) :]}")
     return [(condition, f"interface{{}}({subject}) == nil"), rest] if subject else logs

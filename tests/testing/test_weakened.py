@@ -352,3 +352,8 @@ def test_deep_nesting_is_read():
 def test_what_is_appended_may_weaken_what_stands_above_it(path, appended, kinds):
     after = found({path: FILES[path]}, {path: FILES[path] + appended})
     assert [kind for kind, _ in after] == kinds
+
+
+def test_an_assertion_may_become_like_another_in_its_test():
+    test = "def test_a():\n    assert out == 1\n    out = g()\n    assert X == 1\n"
+    assert found({P: test.replace("X", "g()")}, {P: test.replace("X", "out")}) == []
