@@ -25,7 +25,7 @@ from runner.observe import TAKEN, Observation
 from runner.remote import RemoteError
 from runner.reports import describe, done_in_order, report_of
 from runner.results import Conclusion, FeatureRun, PauseError, RunReport, Stop
-from runner.worktrees import Worktree
+from runner.worktrees import remove_abandoned
 from workspace import error_log, processes
 from workspace.errors import HarnessError, describe_os_error
 
@@ -72,8 +72,7 @@ class Controller:
             self._bring_to_rest(pool, items)
             while self._settle_a_clash(items):
                 self._bring_to_rest(pool, items)
-        for item in items:
-            self._remove_old_worktree(item)
+        remove_abandoned(self._clone)
         report = report_of(self._clone, self._observer.observe(), context.chosen, self._runs)
         stop = self._limits.stop or self._limits.no_more_agents
         return report._replace(stop=stop, seconds=round(self._limits.seconds, 3))
@@ -208,15 +207,6 @@ class Controller:
             if agent.client and not processes.locate(program, root, processes.environment()):
                 raise HarnessError(f"Cannot start `{program}`. {processes.start_advice(program)}")
         self._is_machine_checked = True
-
-    def _remove_old_worktree(self, item: Item) -> None:
-        """A kill may have come between a feature's verdict and the removal."""
-        if (self._clone.worktrees_folder / item.key).exists():
-            with holding(self._clone.checkout, item.key, wait=0) as held:
-                tree = Worktree(self._clone, item.key)
-                with contextlib.suppress(HarnessError, OSError):
-                    if held and tree.exists:
-                        tree.remove_if_saved()
 
 
 def with_their_parents(now: Observation, chosen: list[Item]) -> list[Item]:

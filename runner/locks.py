@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -10,7 +11,9 @@ from runner.clone import private_folder
 from workspace import git
 
 _WAIT_SECONDS = 1.0  # An observer holds a lock for an instant, to see whether it is free.
-_looking = threading.Lock()  # or two observers would each take the other for a runner
+_LOOK_SECONDS = 0.06
+_held_here: set[Path] = set()
+_looking = threading.Lock()  # or two of our threads would each take the other for a runner
 
 
 @contextlib.contextmanager
@@ -22,11 +25,16 @@ def holding(checkout: git.Checkout, key: str, wait: float = _WAIT_SECONDS) -> It
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(Timeout):
             stack.enter_context(lock)
+            _held_here.add(folder / key)
+            stack.callback(_held_here.discard, folder / key)
         yield lock.is_locked
 
 
 def is_running(checkout: git.Checkout, key: str) -> bool:
     if not (private_folder(checkout) / f"{key}.lock").exists():
         return False
-    with _looking, holding(checkout, key, wait=0) as held:
-        return not held
+    with _looking:
+        if private_folder(checkout) / key in _held_here:
+            return True
+        with holding(checkout, key, _LOOK_SECONDS) as held:
+            return not held

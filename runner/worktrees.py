@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from runner.clone import Clone
+from runner.locks import holding
 from runner.results import Role
 from workspace import files, git, json_text
 from workspace.config.model import Config
@@ -19,6 +20,7 @@ from workspace.git import branching, worktrees
 from workspace.repo import Repo
 
 INCLUDE_FILE = ".worktreeinclude"
+FRESH_SUFFIX = "-fresh"
 
 _NEVER_WORK = frozenset({"__pycache__", "node_modules", ".DS_Store"})
 _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
@@ -61,7 +63,7 @@ def read_notes(clone: Clone, key: str) -> WorktreeNotes:
         stored = json_text.read_json(clone.private_folder / f"{key}.json")
         stored.pop("set_up", None)  # These two are 2.1.0's.
         stored.setdefault("generated", stored.pop("litter", {}))
-        if (clone.worktrees_folder / key / ".git").exists():
+        if stored.get("role") or (clone.worktrees_folder / key / ".git").exists():
             return WorktreeNotes(**stored)
     return WorktreeNotes(made=True)
 
@@ -249,10 +251,22 @@ class Worktree:
 @contextlib.contextmanager
 def fresh_worktree(clone: Clone, key: str, commit: str) -> Iterator[Worktree]:
     """What a new clone would hold at `commit`, on no branch. Hold the lock of `key`."""
-    tree = Worktree(clone, f"{key}-fresh")
+    tree = Worktree(clone, key + FRESH_SUFFIX)
     tree.notes.made = False
     try:
         tree.open(commit)
         yield tree
     finally:
         tree.remove()
+
+
+def remove_abandoned(clone: Clone) -> None:
+    """The worktrees that a killed run left, where they hold no work."""
+    for name in files.list_names(clone.worktrees_folder):
+        lock = holding(clone.checkout, name.removesuffix(FRESH_SUFFIX), wait=0)
+        with lock as held, contextlib.suppress(HarnessError, OSError):
+            tree = Worktree(clone, name)
+            if held and name.endswith(FRESH_SUFFIX):
+                tree.remove()
+            elif held and tree.exists:
+                tree.remove_if_saved()

@@ -60,9 +60,12 @@ def recover(job: Job, seen: BranchRecord) -> None:
     """Take in what an agent left when its runner was killed."""
     job.commands.end_leftovers()
     notes = job.tree.notes
-    if seen.draft:
-        job.tree.forget_agent()  # The kill came just after its commit.
+    if seen.draft or not (job.tree.exists or seen.local):
+        job.tree.forget_agent()  # The kill came just after its commit, or nothing is left.
         return
+    if not job.tree.exists:  # Its folder was deleted, but the agent's own commits need a look.
+        worktrees.add(job.clone.checkout, job.tree.top, seen.local or notes.checkpoint)
+        notes.finished = False
     taken = take_in(job, job.tree, job.branch(seen).ref)
     is_finished = notes.finished and notes.role != "review"
     _keep(job, seen, Turn(taken, Usage(), is_cut_short=not is_finished))

@@ -17,7 +17,6 @@ from workflow.backlog.feature import is_sdd
 from workflow.gates.evidence import Given
 from workflow.gates.required import required_commands
 from workflow.gates.transitions import may_become
-from workspace import text
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 
@@ -42,9 +41,6 @@ class Closing:
 
     def weigh(self) -> Conclusion | Setback:
         job, is_closed = self._job, self._state.is_closed
-        marked = repairs.files_with_markers(job.clone, self._history, self._tip)
-        if marked:
-            return Setback("execute", f"Conflict markers are left in {text.listed(marked, 5)}.")
         if not (is_closed or self._has_work()):
             return self._without_work()
         job.show("setting up")

@@ -7,6 +7,7 @@ from runner.intake import withhold_secrets
 from runner.job import Job
 from runner.next_step import BranchRecord
 from runner.plans import consume_brief, plan_setback, planned_features
+from runner.repairs import files_with_markers
 from runner.results import Conclusion, Role
 from runner.screening import quoted_safely
 from runner.state import FeatureState, Setback
@@ -51,6 +52,9 @@ def _weigh(
         return Conclusion("blocked", f"The agent set it to blocked: {attempt.get('Blocked')}")
     if attempt and attempt.get("Failed"):
         return Setback("execute", attempt.get("Failed"), progress=not attempt.get("Unchanged"))
+    marked = files_with_markers(job.clone, seen.history, seen.history.entries[0].id)
+    if marked:
+        return Setback("execute", f"Conflict markers are left in {text.listed(marked, 5)}.")
     if role == "implement":
         return Closing(job, seen, tree, trailers).weigh()
     if role == "plan":

@@ -170,6 +170,22 @@ def test_no_secret_is_committed_or_pushed_and_the_rest_of_the_work_is(team, scri
     assert git(remote, "show", "harness/greet:greet.txt").stdout == "greet\n"
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_what_a_killed_run_s_agent_committed_is_screened_too(team, is_deleted):
+    team.add("greet")
+    commits = "echo PASSWORD=hunter2 > .env; git add --all; git commit --quiet -m mine"
+    team.agent(f'echo half > half.txt; {commits}; pwd > "$OUTSIDE/place"; sleep 300')
+    runner = team.start()
+    [worktree] = team.wait_for("place")
+    runner.kill()
+    runner.communicate()
+    if is_deleted:
+        shutil.rmtree(worktree)
+    team.agent(WORKS)
+    assert (team.one()["result"], team.on_branch("greet", "half.txt")) == ("done", "half\n")
+    assert "hunter2" not in everything_on(team.root, "harness/greet")
+
+
 def test_a_team_allows_a_fixture_and_a_credential_that_it_has_committed_may_move(team):
     harness(team.root, "config", "set", "notSecret", '["fixtures/**"]')
     team.commit({"old.txt": f"token {TOKEN}\n"})
