@@ -9,7 +9,7 @@ from runner.limits import Limits
 from runner.locks import holding
 from runner.results import PauseError
 from runner.worktrees import fresh_worktree
-from testing.running import CommandRun
+from testing.running import CommandRun, found_no_test
 from workspace import files, git
 from workspace.config.testing import distinct
 
@@ -57,11 +57,11 @@ class JointTests:
             commands.set_up(tree)
             for declared in distinct(clone.config.testing.commands):
                 failure = commands.first_failure(tree, [declared], keep_receipt=False)
-                if failure and not _found_no_test(failure):
+                if failure and not _has_no_test_yet(failure):
                     return failure
         return None
 
 
-def _found_no_test(run: CommandRun) -> bool:
-    """A new project has none yet, which is no fault of its base."""
-    return run.reason == "no_tests"
+def _has_no_test_yet(run: CommandRun) -> bool:
+    """As in a new project, which is no fault of its base."""
+    return run.reason == "no_tests" or (run.reason == "failed" and found_no_test(run, run.printed))

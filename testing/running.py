@@ -142,7 +142,7 @@ def _concluded(
     except FileError as error:
         lack = Repo(root).describe(error)
     run = run._replace(report=report and _tidied(report, root, bool(outcome.exit_code)))
-    if only.is_partial and _selected_nothing(run, printed):
+    if only.is_partial and found_no_test(run, printed):
         return _judged(run, "no_tests", "has no test that the selection matches")
     if outcome.exit_code:
         only_unloaded = run.report and run.report.unloaded and not run.report.failed
@@ -156,7 +156,7 @@ def _concluded(
     return _after_exit_code_0(run)
 
 
-def _selected_nothing(run: CommandRun, printed: str) -> bool:
+def found_no_test(run: CommandRun, printed: str) -> bool:
     """Some runners fail for that, and so does one that crashes before its first test."""
     if run.report is None or run.report.tests or run.report.unloaded or run.report.unnamed:
         return False

@@ -26,6 +26,14 @@ def test_on_a_broken_base_only_a_named_feature_gets_an_agent(team):
     assert team.one("mend")["result"] == "done"
 
 
+def test_a_base_that_has_no_test_yet_is_not_broken(team):
+    git(team.root, "rm", "--quiet", "-r", "tests")
+    team.configure("testing", fastCommand=f"{sys.executable} -m pytest -q -p no:cacheprovider")
+    team.add("greet")
+    team.agent("printf 'def test_it():\\n    assert 1\\n' > test_it.py")
+    assert team.one()["result"] == "done"
+
+
 def test_a_rate_limit_is_sat_out_and_costs_no_attempt(team):
     team.configure("loopPolicy", maxAttemptsTotal=1)
     team.add("greet")
