@@ -15,6 +15,7 @@ from workspace.git.branching import LineCount
 
 _FILES_SHOWN = 100
 _DESCRIPTION_CHARACTERS = 10_000
+_MARKUP = r"[\\`*_\[\]<>&|~$!#]|^[-+=]|:(?=//|\w+:)|(?<=\bwww)\."
 _HEADLINES = {
     "done": "Ready to merge",
     "needs_review": "Needs a person",
@@ -117,9 +118,14 @@ def as_markdown(page: ReviewPage) -> str:
 
 
 def _text(words: str) -> str:
-    """On one line."""
-    plain = re.sub(r"[\x00-\x1f\x7f]", " ", defused(" ".join(words.split())))
-    escaped = re.sub(r"[\\`*_\[\]<>&|~$!#]|^[-+=]|:(?=//|\w+:)|(?<=\bwww)\.", r"\\\g<0>", plain)
+    """On one line. Only a code span keeps its meaning."""
+    plain = re.sub(r"[\x00-\x1f\x7f]", " ", " ".join(words.split()))
+    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", plain)
+    return "".join(_code(part) if n % 2 else _escaped(part) for n, part in enumerate(parts))
+
+
+def _escaped(words: str) -> str:
+    escaped = re.sub(_MARKUP, r"\\\g<0>", defused(words))
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
 
 
