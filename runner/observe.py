@@ -171,7 +171,10 @@ class Observation:
         return Backlog(self._clone.repo, revision=commit).find(feature["id"]) or {}
 
     def _parents(self, seen: BranchRecord, standing: Standing) -> tuple[Parent, ...]:
-        stacked = filter(None, map(self._items.unmerged.get, seen.history.stacked_on))
+        """A branch whose commits it holds stays a parent, also once it is no dependency."""
+        footing = seen.history.footing
+        beneath = [*(footing.parents if footing else ()), *seen.history.stacked_on]
+        stacked = [self._items.unmerged[each] for each in beneath if each in self._items.unmerged]
         parents = []
         for item in {each.branch: each for each in (*standing.dependencies, *stacked)}.values():
             other = self.of(item)

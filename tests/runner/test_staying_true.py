@@ -70,6 +70,23 @@ def test_a_child_follows_its_changed_parent_also_where_only_the_child_is_named(t
     assert (team.on_branch("second", "first.txt"), len(team.starts)) == ("FIRST\n", 3)
 
 
+@pytest.mark.parametrize(
+    ("change", "order"),
+    [
+        (("second", "--depends-on", "none"), ["first", "second"]),
+        (("first", "cancelled"), ["second"]),
+    ],
+)
+def test_a_parent_s_work_leaves_its_child_only_once_it_is_cancelled(team, change, order):
+    team.add("second", depends_on=[team.add("first")])
+    team.run()
+    harness(team.root, "feature", "set", "second", "--depends-on", "none")
+    harness(team.root, "feature", "set", *change)
+    team.commit({})
+    assert (team.run()["merge_order"], len(team.starts)) == (order, 2)
+    assert bool(team.on_branch("second", "first.txt")) == ("first" in order)
+
+
 def test_a_new_test_on_the_base_is_repaired_and_an_edit_of_the_feature_merges(team):
     team.add("greet")
     team.one()
