@@ -12,48 +12,9 @@ from tests.support import PROJECT, read_json, write
 from workspace.config.model import ClientName
 from workspace.installation import PACKAGES
 
-MODULE = """
-from desired_state.clients.dialects import EDITOR
-from desired_state.clients.hook_protocols import USUAL_EVENTS, USUAL_WIRE, HookProtocol, in_groups
-from desired_state.clients.model import SHARED_SKILL, Client, Host, PromptFiles
-from desired_state.content import forms
-
-
-class Quill(Client):
-    name = "quill"
-    hosts = (
-        Host(
-            id="quill",
-            title="Quill Pen",
-            client="quill",
-            dialect=EDITOR,
-            parent="servers",
-            repo_files=(".quill/mcp.json",),
-            user_folder=lambda folders: folders.home,
-            user_files=(".quill/mcp.json",),
-            names=("quill",),
-            activation="Dip it in ink.",
-        ),
-    )
-    hooks = HookProtocol(
-        {**USUAL_WIRE, "edit_tools": ["scribble"]},
-        USUAL_EVENTS,
-        in_groups(".quill/hooks.json", timeout=30),
-        activation="Sharpen it.",
-    )
-    settings_paths = (".quill/hooks.json",)
-    instruction_files = ("QUILL.md",)
-    prompts = PromptFiles("quill", ("QUILL.md", "pointer"), SHARED_SKILL, ".quill/{}.md", None)
-    content = forms.ContentForms(
-        rules=forms.RuleFiles(".quill/rules/{}.md", paths_key="paths"),
-        skills=forms.SkillFolders(),
-        commands=forms.CommandFiles(".quill/commands/{}.md"),
-        subagents=forms.SubagentFiles(".quill/{}.md", readonly={}, limit_keys=()),
-    )
-
-
-CLIENT = Quill()
-"""
+# The recipes' own examples, so that they stay true.
+EXAMPLES = re.findall(r"(?s)```python\n(.*?)```", (PROJECT / "CONTRIBUTING.md").read_text("utf-8"))
+MODULE, HEALTH_CHECK = EXAMPLES[:2]
 
 
 def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, tmp_path):
@@ -63,6 +24,8 @@ def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, t
     model = (code / "workspace/config/model.py").read_text("utf-8")
     registered = model.replace("ClientName = Literal[", 'ClientName = Literal["quill", ')
     write(code, {"workspace/config/model.py": registered, "desired_state/clients/quill.py": MODULE})
+    checks = code / "reconciler/health/checks.py"
+    checks.write_text(checks.read_text("utf-8") + HEALTH_CHECK, "utf-8")
 
     def run(*args, stdin=""):
         start = f"import sys; sys.path.insert(0, {str(code)!r})\n"
@@ -77,7 +40,8 @@ def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, t
     assert read_json(root / ".quill/mcp.json")["servers"]["harness"]["command"] == "harness"
     assert "harness_status" in (root / "QUILL.md").read_text()
     assert not (root / ".opencode").exists()
-    assert "Dip it in ink." in run("doctor")
+    report = run("doctor")
+    assert "Dip it in ink." in report and "no README.md" in report
     assert "harness status: " in run("hook", "--client", "quill")
     run("config", "set", "gates.hooks", "true")
     run("repair")
