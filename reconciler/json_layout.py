@@ -59,4 +59,4 @@ def _layout(
 ) -> JsonLayout:
     spaces, width = setting_in(read, path, *indent_key), setting_in(read, path, *width_key)
     indent = "\t" if tabs else " " * (int(spaces) if spaces in range(1, 9) else 2)
-    return JsonLayout(indent, width if isinstance(width, int) else usual_width)
+    return JsonLayout(indent, int(width) if width in range(1, 1000) else usual_width)
