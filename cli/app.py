@@ -5,7 +5,7 @@ import importlib
 import io
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,38 +14,44 @@ from cli.render import output
 from workspace.errors import HarnessError, describe_os_error
 from workspace.version import VERSION
 
-_REPO, _WORK, _MORE = "Set up and check a repo", "Follow the work", "More"
+_DAILY = "Every day"
+_SETUP = "Set up a repo, and check it"
+_SHARE = "Share rules and memory"
+_MOVE = "Change or remove the setup"
+_MORE = "Look things up, and measure"
+_CLIENTS = "Started by your clients"
 
-# name: (module:function or module:Typer, help panel). No panel means hidden.
+# name: (module:function or module:Typer, help panel), in the help's order. No panel means hidden.
 COMMANDS: dict[str, tuple[str, str | None]] = {
-    "setup": ("cli.commands.setup:setup", _REPO),
-    "doctor": ("cli.commands.doctor:doctor", _REPO),
-    "verify": ("cli.commands.verify:verify", _REPO),
-    "repair": ("cli.commands.repair:repair", _REPO),
-    "init": ("cli.commands.setup:init", _REPO),
-    "migrate": ("cli.commands.setup:migrate", _REPO),
-    "apply": ("cli.commands.setup:apply", _REPO),
-    "uninstall": ("cli.commands.uninstall:uninstall", _REPO),
-    "import": ("cli.commands.importing:import_content", _REPO),
-    "update": ("cli.commands.update:update", _REPO),
-    "context": ("cli.commands.context:context", _REPO),
-    "config": ("cli.commands.config:app", _REPO),
-    "status": ("cli.commands.status:status", _WORK),
-    "hook": ("cli.commands.hook:hook", _MORE),
-    "feature": ("cli.commands.feature:app", _WORK),
-    "test": ("cli.commands.test:test", _WORK),
-    "run": ("cli.commands.run:run", _WORK),
-    "review": ("cli.commands.review:review", _WORK),
-    "approve": ("cli.commands.approve:approve", _WORK),
-    "merge-driver": ("cli.commands.merge_driver:merge_driver", None),
-    "memory": ("cli.commands.memory:app", _WORK),
-    "agent": ("cli.commands.agent:agent", _MORE),
-    "tui": ("cli.commands.tui:tui", _WORK),
-    "simulate": ("cli.commands.simulate:simulate", _MORE),
+    "status": ("cli.commands.status:status", _DAILY),
+    "feature": ("cli.commands.feature:app", _DAILY),
+    "test": ("cli.commands.test:test", _DAILY),
+    "run": ("cli.commands.run:run", _DAILY),
+    "review": ("cli.commands.review:review", _DAILY),
+    "approve": ("cli.commands.approve:approve", _DAILY),
+    "tui": ("cli.commands.tui:tui", _DAILY),
+    "setup": ("cli.commands.setup:setup", _SETUP),
+    "doctor": ("cli.commands.doctor:doctor", _SETUP),
+    "verify": ("cli.commands.verify:verify", _SETUP),
+    "repair": ("cli.commands.repair:repair", _SETUP),
+    "config": ("cli.commands.config:app", _SETUP),
+    "import": ("cli.commands.importing:import_content", _SHARE),
+    "update": ("cli.commands.update:update", _SHARE),
+    "context": ("cli.commands.context:context", _SHARE),
+    "memory": ("cli.commands.memory:app", _SHARE),
+    "init": ("cli.commands.setup:init", _MOVE),
+    "migrate": ("cli.commands.setup:migrate", _MOVE),
+    "apply": ("cli.commands.setup:apply", _MOVE),
+    "uninstall": ("cli.commands.uninstall:uninstall", _MOVE),
     "docs": ("cli.commands.docs:app", _MORE),
-    "metrics": ("cli.commands.metrics:metrics", _WORK),
-    "mcp": ("cli.commands.mcp:mcp", _MORE),
+    "metrics": ("cli.commands.metrics:metrics", _MORE),
+    "simulate": ("cli.commands.simulate:simulate", _MORE),
+    "agent": ("cli.commands.agent:agent", _MORE),
     "version": ("cli.app:version", _MORE),
+    "mcp": ("cli.commands.mcp:mcp", _CLIENTS),
+    "hook": ("cli.commands.hook:hook", _CLIENTS),
+    "next": ("cli.commands.next_step:next_step", None),
+    "merge-driver": ("cli.commands.merge_driver:merge_driver", None),
     "help": ("cli.app:show_help", None),
 }
 
@@ -63,12 +69,21 @@ def show_help(command: Annotated[list[str] | None, typer.Argument()] = None) -> 
 def _overview(
     _version: Annotated[bool, typer.Option("--version", "-v", help="Print the version.")] = False,
 ) -> None:
-    """Make a repo ready for coding agents, and keep it so. Start with `harness setup`."""
+    """Make a repo ready for coding agents, keep it so, and check their work.
+
+    Start with `harness setup`. After that, `harness` alone tells you the next step.
+    """
+
+
+class _Root(Group):
+    def list_commands(self, ctx: Any) -> list[str]:
+        """Typer would list the commands that have subcommands last."""
+        return [name for name in COMMANDS if name in self.commands]
 
 
 def build_app(only: str | None = None) -> typer.Typer:
     app = typer.Typer(
-        cls=Group,
+        cls=_Root,
         callback=_overview,
         add_completion=only is None,
         pretty_exceptions_enable=False,
@@ -88,10 +103,11 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 
 def _with_command(args: list[str]) -> list[str]:
-    """Without a subcommand harness serves, as arufheim-harness did; a person gets the help."""
+    """Without a subcommand harness serves, as arufheim-harness did; a person gets advice."""
     if not args:
-        completing = "_HARNESS_COMPLETE" in os.environ
-        return ["--help"] if completing or sys.stdin.isatty() else ["mcp"]
+        if "_HARNESS_COMPLETE" in os.environ:
+            return ["--help"]
+        return ["next"] if sys.stdin.isatty() else ["mcp"]
     if args[0].partition("=")[0] in ("--repo-path", "--config", "--client"):
         return ["mcp", *args]
     alias = {"--init": "init", "--version": "version", "-v": "version"}

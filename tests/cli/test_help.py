@@ -29,3 +29,9 @@ def test_an_example_is_shown_and_parses(name, capsys):
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         assert command.make_context("harness", words).params
+
+
+def test_the_everyday_commands_come_first(capsys):
+    listed = re.findall(r"(?m)^│ ([a-z]+)  ", help_of("harness", capsys))
+    assert listed[:6] == ["status", "feature", "test", "run", "review", "approve"]
+    assert listed[-2:] == ["mcp", "hook"]
