@@ -39,7 +39,10 @@ def read_change(repo: Repo, ref: str) -> Change:
     """Raises `HarnessError` where there is nothing to compare with: no one can accept that."""
     checkout = git.find_checkout(repo.root)
     if checkout is None:
-        raise HarnessError(f"--base compares with a git commit, and {repo.root} is in no git repo.")
+        raise HarnessError(
+            f"--base compares with a git commit, and {repo.root} is in no git repo. "
+            "Run it in a clone, or leave out --base."
+        )
     tip, merge_base = _commits(repo.root, checkout, ref)
     try:
         now: Config | None = repo.config()
@@ -63,7 +66,9 @@ def read_change(repo: Repo, ref: str) -> Change:
 
 def _commits(root: Path, checkout: git.Checkout, ref: str) -> tuple[str, str]:
     shallow = files.exists(checkout.common_dir / "shallow")
-    tip = git.commit_id(root, ref)
+    # A CI job's clone has `origin/main`, and no `main`.
+    on_remote = f"refs/remotes/origin/{ref.removeprefix('refs/heads/')}"
+    tip = git.commit_id(root, ref) or git.commit_id(root, on_remote)
     if tip is None:
         git.require_usable(root)
         branch = ref.removeprefix("origin/") or "main"

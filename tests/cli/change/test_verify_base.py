@@ -56,6 +56,12 @@ def test_only_what_needs_a_person_can_be_accepted(weakened):
     assert {each["kind"] for each in result["change"]["findings"]} == {"fails", "needs_person"}
 
 
+def test_a_base_that_only_the_remote_has_is_found_by_its_plain_name(weakened):
+    git(weakened, "update-ref", "refs/remotes/origin/main", "main")
+    git(weakened, "branch", "-D", "main")
+    assert "tests.skipped" in harness(weakened, *BASE, code=1).stdout
+
+
 def test_a_merged_approval_is_sought_at_the_base_and_not_the_default_branch(weakened):
     git(weakened, "restore", "test_a.py")
     git(weakened, "update-ref", "refs/remotes/origin/main", "main")
