@@ -110,7 +110,10 @@ class Scratch:
 
     def _confined(self, target: Path) -> Path:
         if not target.parent.resolve().is_relative_to(self._folder):
-            raise HarnessError(f"{target.name} lies behind a link that leaves the repo.")
+            raise HarnessError(
+                f"{target.name} lies behind a link that leaves the repo. "
+                "Replace the link with a folder."
+            )
         return target
 
     def _remove(self, path: str) -> None:

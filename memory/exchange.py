@@ -70,7 +70,7 @@ def read_file(source: Path) -> jsonl.Parsed:
     """An export, a `memory.jsonl`, or another memory's database."""
     data = files.read_bytes(source, MAX_IMPORT_BYTES)
     if data is None:
-        raise FileError(source, "no such file")
+        raise FileError(source, "no such file; give one that `harness memory export` wrote")
     if data.startswith(_SQLITE_HEADER):
         return jsonl.Parsed(database.read(source.resolve(), rows.select) or [], {})
     return jsonl.parse(data)

@@ -55,11 +55,13 @@ def load(path: Path, repo: Repo) -> PreparedRun:
     """The saved plan, ready to execute. Raises where it would no longer do the same."""
     document = json_text.read_json(path)
     if document is None:
-        raise FileError(path, "no such plan")
+        raise FileError(path, "no such plan; save one with --plan --out FILE")
     try:
         saved = SavedPlan.model_validate(document)
     except ValidationError as error:
-        raise FileError(path, "is not a plan that --plan --out saved") from error
+        raise FileError(
+            path, "is not a plan that --plan --out saved; make the plan again"
+        ) from error
     if (saved.format_version, saved.harness_version) != (FORMAT_VERSION, VERSION):
         raise FileError(path, f"was saved by harness {saved.harness_version}; make the plan again")
     run = prepare(repo, saved.request)

@@ -112,7 +112,9 @@ class Commands:
         if outcome.exit_code:
             how = "ran out of time" if outcome.timed_out else f"exited with {outcome.exit_code}"
             said = text.one_line((outcome.stderr or outcome.stdout)[-300:])
-            raise HarnessError(f"runner.setupCommand {how}. {said}".strip())
+            raise HarnessError(
+                f"runner.setupCommand {how}. Make it pass in a fresh clone. {said}".strip()
+            )
 
     def first_failure(
         self, tree: Worktree, commands: Sequence[DeclaredCommand], *, keep_receipt: bool = True

@@ -165,7 +165,10 @@ def _by_command(
     for path, name in targets:
         owners = [next((c for c in nearest_first if runs(c, f)), None) for f in files.below(path)]
         if not any(owners):
-            raise HarnessError(f"No declared command with a runner that harness knows runs {path}.")
+            raise HarnessError(
+                f"No declared command with a runner that harness knows runs {path}. "
+                "Declare one under `testing`, or run the whole with `harness test`."
+            )
         for declared in dict.fromkeys(filter(None, owners)):
             part = parts.get(declared, only)
             if name:

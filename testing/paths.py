@@ -40,7 +40,9 @@ def globs_pattern(globs: list[str], key: str) -> str:
     try:
         parsed = PathSpec.from_lines("gitignore", lines, backend="simple").patterns
     except (ValueError, re.error) as error:
-        raise HarnessError(f"`{key}` in the config has a bad pattern: {error}") from error
+        raise HarnessError(
+            f"`{key}` in the config has a bad pattern: {error}. Correct it."
+        ) from error
     for each in parsed:
         if each.regex:
             found = f".*?(?:{each.regex.pattern})"

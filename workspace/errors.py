@@ -1,5 +1,22 @@
 """Failures that a person or an agent can act on. They are shown as one message, no traceback."""
 
+import errno
+
+_PERMISSIONS = "Check its permissions, and its folder's"
+_OS_ADVICE: dict[int | None, str] = {
+    errno.EACCES: _PERMISSIONS,
+    errno.EPERM: _PERMISSIONS,
+    errno.ENOSPC: "Free some space, and try again",
+    errno.EDQUOT: "Free some space, and try again",
+    errno.EROFS: "Work in a copy that can be written",
+    errno.EEXIST: "Move the file that is in the way",
+    errno.ENOTDIR: "Move the file that stands where a folder is needed",
+    errno.EISDIR: "Move the folder that stands where a file is needed",
+    errno.ELOOP: "Mend the link that leads to itself",
+    errno.ENAMETOOLONG: "Use a shorter name",
+    errno.EMFILE: "Raise the limit with `ulimit -n`",
+}
+
 
 class HarnessError(Exception):
     """The message names the cause and the next step."""
@@ -41,6 +58,11 @@ class FileError(ContentError):
         return f"{place}: {self.cause}"
 
 
+def cause_and_fix(error: OSError) -> str:
+    """The system's own words, and what to do where that is known."""
+    return ". ".join(filter(None, [error.strerror or str(error), _OS_ADVICE.get(error.errno)]))
+
+
 def describe_os_error(error: OSError) -> str:
-    cause = error.strerror or str(error)
+    cause = cause_and_fix(error)
     return f"{error.filename}: {cause}" if error.filename else cause

@@ -6,7 +6,7 @@ import stat
 import time
 from pathlib import Path
 
-from workspace.errors import ContentError, FileError
+from workspace.errors import ContentError, FileError, cause_and_fix
 from workspace.freshness import depends_on
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
@@ -33,14 +33,14 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
-            raise FileError(path, "is not a regular file, but one is needed there")
+            raise FileError(path, "is not a regular file, but one is needed there; move it away")
         if status.st_size > limit:
-            raise FileError(path, f"is larger than the limit of {limit:,} bytes")
+            raise FileError(path, f"is larger than the limit of {limit:,} bytes; make it smaller")
         return path.read_bytes()
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}") from error
+        raise FileError(path, f"cannot be read: {cause_and_fix(error)}") from error
 
 
 def decode(data: bytes) -> str:
@@ -89,7 +89,7 @@ def write_atomic(
             os.fsync(file.fileno())
         replace(temporary, target)
     except OSError as error:
-        raise FileError(path, f"cannot be written: {error.strerror}") from error
+        raise FileError(path, f"cannot be written: {cause_and_fix(error)}") from error
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()

@@ -26,7 +26,9 @@ def expand_braces(pattern: str) -> list[str]:
         else:
             finished.append(text)
         if len(finished) + len(waiting) > MAX_ALTERNATIVES:
-            raise HarnessError(f"A glob may have at most {MAX_ALTERNATIVES} alternatives.")
+            raise HarnessError(
+                f"A glob may have at most {MAX_ALTERNATIVES} alternatives. Split it up."
+            )
     return finished
 
 
@@ -101,7 +103,9 @@ class Ignored:
         try:
             self._spec = PathSpec.from_lines("gitignore", lines, backend="simple")
         except (ValueError, re.error) as error:
-            raise HarnessError(f"`{key}` in the config has a bad pattern: {error}") from error
+            raise HarnessError(
+                f"`{key}` in the config has a bad pattern: {error}. Correct it."
+            ) from error
         self._clues = {longest_literal(line) for line in lines if not line.startswith("!")}
 
     def __contains__(self, path: str) -> bool:

@@ -13,7 +13,7 @@ def confine(root: Path, relative: str | Path) -> Path:
     except ValueError as error:
         raise FileError(ascii(str(relative)), "is not a valid path") from error
     if _below(root, resolved) is None:
-        raise FileError(relative, "leads outside the repo")
+        raise FileError(relative, "leads outside the repo; use a path or a link that stays in it")
     return Path(resolved)
 
 

@@ -96,9 +96,11 @@ def split_command(command: str) -> list[str]:
     try:
         words = list(lexer)
     except ValueError as error:
-        raise HarnessError(f"Cannot read the command `{command}`: {error}.") from error
+        raise HarnessError(
+            f"Cannot read the command `{command}`: {error}. Check its quotes."
+        ) from error
     if not words or "\0" in command:
-        raise HarnessError("The command is empty or holds a NUL character.")
+        raise HarnessError("The command is empty or holds a NUL character. Give a program to run.")
     return words
 
 

@@ -119,10 +119,13 @@ def find_repo(
         config_path = config_path.expanduser().absolute()
         config_path = config_path.parent.resolve() / config_path.name
         if not config_path.is_file():
-            raise FileError(config_path, "no such config file")
+            raise FileError(config_path, "no such config file. Correct --config or HARNESS_CONFIG")
     if repo_path is not None:
         if not repo_path.expanduser().is_dir():
-            raise HarnessError(f"The repo path {repo_path} is not a folder.")
+            raise HarnessError(
+                f"The repo path {repo_path} is not a folder. "
+                "Correct --repo-path or HARNESS_REPO_PATH."
+            )
         return Repo(repo_path.expanduser(), config_path)
     if config_path is not None:
         return _repo_named_by(config_path, config_path.parent)

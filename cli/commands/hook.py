@@ -25,6 +25,8 @@ def hook(
         line = brief(find_repo(repo_path))
         print(worded(template, line) if template else line)
     elif repo_path is not None:
-        raise typer.BadParameter("an event names its own folder", param_hint="--repo-path")
+        raise typer.BadParameter(
+            "cannot go with --event, which names its own folder", param_hint="--repo-path"
+        )
     else:
         answer_stdin(client, event)

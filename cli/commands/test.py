@@ -56,7 +56,7 @@ def test(
         settings = settings.model_copy(update={"command_timeout_seconds": timeout})
     names, arguments = _split_at_dashes(names or [])
     if base is not None and not proof:
-        raise typer.BadParameter("it needs --proof", param_hint="--base")
+        raise typer.BadParameter("needs --proof", param_hint="--base")
     if proof and arguments:
         raise HarnessError("--proof chooses its tests by itself. Leave out `--` and what follows.")
     if arguments:

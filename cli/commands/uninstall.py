@@ -48,7 +48,9 @@ def uninstall(
     if clients is not None and not is_global:
         raise typer.BadParameter("needs --global; see setup --clients", param_hint="--clients")
     if purge and for_user:
-        raise typer.BadParameter("is for a repo", param_hint="--purge")
+        raise typer.BadParameter(
+            "is for a repo, so leave out --global and --global-runtime", param_hint="--purge"
+        )
     repo = find_repo(repo_path, config, user_config=False)
     if for_user:
         hosts = client_options.user_hosts(clients) if is_global else ()

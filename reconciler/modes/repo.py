@@ -250,7 +250,9 @@ def unmanaged_matcher(patterns: list[str]) -> Callable[[str], bool]:
     try:
         return GitIgnoreSpec.from_lines(p.removeprefix("./") for p in patterns).match_file
     except ValueError as error:
-        raise FileError("harness.config.json", f"scaffold.unmanaged: {error}") from error
+        raise FileError(
+            "harness.config.json", f"scaffold.unmanaged: {error}. Correct the pattern"
+        ) from error
 
 
 def _reset_matcher(site: RepoSite, request: Request, seen: Observation) -> Callable[[str], bool]:
@@ -262,5 +264,8 @@ def _reset_matcher(site: RepoSite, request: Request, seen: Observation) -> Calla
     managed += [record.path for record in seen.inventory.resources if record.path in seen.actual]
     for target in targets:
         if not any(is_below(path, target) for path in managed):
-            raise HarnessError(f"harness has no template for {target}, so it cannot be reset.")
+            raise HarnessError(
+                f"harness has no template for {target}, so it cannot be reset. "
+                "Name a file that `harness doctor` lists as edited."
+            )
     return lambda path: any(is_below(path, target) for target in targets)

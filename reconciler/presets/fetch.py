@@ -71,10 +71,12 @@ def _download(store: Path, root: Path, preset: Preset) -> str:
             store, nearby if os.path.exists(nearby) else preset.git, preset.ref, FETCH_SECONDS
         )
     except git.GitError as error:
-        raise PresetError(preset, f"cannot be fetched (git: {error})") from error
+        raise PresetError(
+            preset, f"cannot be fetched (git: {error}); check `git` and `ref`"
+        ) from error
     commit = git.commit_id(store, "FETCH_HEAD")
     if not commit:
-        raise PresetError(preset, "names no commit")
+        raise PresetError(preset, "names no commit; give a branch, a tag or a commit as `ref`")
     return commit
 
 

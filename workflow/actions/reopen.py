@@ -25,7 +25,10 @@ def reopen_feature(repo: Repo, reference: Reference) -> dict[str, Any]:
         feature = backlog.get(id_of(backlog, reference))
         closed = backlog.is_closed(feature)
         if not closed and status_of(feature) not in ("done", "cancelled"):
-            raise HarnessError(f"Feature {label(feature)} is open: it is {status_of(feature)}.")
+            raise HarnessError(
+                f"Feature {label(feature)} is open: it is {status_of(feature)}. "
+                f"`harness feature set {feature['id']} STATUS` changes that."
+            )
         for other in backlog.with_status("in_progress"):
             if feature["id"] in dependencies(other):
                 raise HarnessError(

@@ -43,7 +43,9 @@ def load_config(path: Path, root: Path | None = None) -> Config:
     except _PinnedFileError:
         raise
     except ContentError as error:
-        raise error.in_file(path) from error
+        located = error.in_file(path)
+        located.cause += ". Correct the file, or restore it from git"
+        raise located from error
 
 
 def pinned_in(root: Path) -> ReadPinned:
