@@ -23,6 +23,7 @@ PACKAGES = (
     "change_check",
     "cli",
     "desired_state",
+    "hosting",
     "mcp_server",
     "memory",
     "reconciler",

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from workspace.config.gates import Gates
+from workspace.config.hosting import Hosting
 from workspace.config.presets import MAX_PRESETS, Preset
 from workspace.config.runner import Runner
 from workspace.config.section import WHOLE, Section, Text
@@ -162,6 +163,7 @@ class Config(Section):
     scaffold: Scaffold = Field(default_factory=lambda: _empty(Scaffold))
     loop_policy: LoopPolicy = Field(default_factory=lambda: _empty(LoopPolicy))
     runner: Runner = Field(default_factory=lambda: _empty(Runner))
+    hosting: Hosting = Field(default_factory=lambda: _empty(Hosting))
     agent_routing: AgentRouting = Field(default_factory=lambda: _empty(AgentRouting))
     mcp_servers: dict[Text, McpServer] = Field(
         {}, description="The team's other MCP servers; each client gets them in its own format."

@@ -23,6 +23,13 @@ _PATH_OR_REFERENCE = r"[/~.$]|[A-Za-z]:\\|\w+://"
 _PASSWORD_IN_ADDRESS = r"://[^/:@\s]*:([^/@\s]+)@"
 _ENV_LINE = r"""(?m)^[ \t]*(?:export +)?(\w+) *= *["']?([^\s"']+)"""
 
+_withdrawn: set[str] = set()
+
+
+def keep_masking(values: Iterable[str]) -> None:
+    """For secrets that have been taken out of our environment."""
+    _withdrawn.update(secret_values(("token", value.strip()) for value in values))
+
 
 def masked(text: str, values: Iterable[str] = ()) -> str:
     """Without the commonest kinds of credential, nor `values`. JSON text stays valid."""
@@ -36,7 +43,7 @@ def masked(text: str, values: Iterable[str] = ()) -> str:
 
 def secrets_at_hand(root: Path) -> set[str]:
     """What a command run in `root` could print: the secrets of our environment and `.env` files."""
-    return secret_values([*os.environ.items(), *_env_file_settings(root)])
+    return secret_values([*os.environ.items(), *_env_file_settings(root)]) | _withdrawn
 
 
 def secret_values(settings: Iterable[tuple[str, str]]) -> set[str]:

@@ -1,0 +1,1 @@
+"""The hosting site of a repo: its pull requests, reviews, checks and issues."""

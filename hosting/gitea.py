@@ -1,0 +1,266 @@
+"""Gitea, and Forgejo, which has the same API."""
+
+import contextlib
+import os
+import re
+import threading
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from functools import cached_property
+from itertools import takewhile
+from typing import Literal
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from hosting.address import Address, RemoteUrl
+from hosting.api import Api
+from hosting.model import (
+    Discussion,
+    FailedCheck,
+    LineComment,
+    Proposal,
+    PullRequest,
+    Review,
+    SiteError,
+    SiteKind,
+)
+from hosting.rest import REFUSED, RestSite, first_set, unless_absent
+from hosting.shapes import Authored, PullJson, UserJson
+from workspace.errors import HarnessError
+
+_TOKENS = ("GITEA_TOKEN",)
+_DRAFT_PREFIX = "WIP: "  # A draft is a pull request whose title begins so.
+_ANY_DRAFT_PREFIX = re.compile(r"(?i)^(?:(?:WIP:|\[WIP\])\s*)+")
+_PAGE_SIZE = 50
+_VERDICTS: dict[str, Literal["approved", "changes_requested", "commented"]] = {
+    "APPROVED": "approved",
+    "REQUEST_CHANGES": "changes_requested",
+    "COMMENT": "commented",
+}
+
+
+class ReviewJson(Authored):
+    id: int
+    state: str
+    dismissed: bool = False
+    comments_count: int = 0
+
+
+class LineCommentJson(Authored):
+    id: int
+    path: str
+    position: int = 0
+    original_position: int = 0
+
+
+class StatusJson(BaseModel):
+    context: str
+    status: str
+    description: str = ""
+    target_url: str = ""
+
+
+class StatusesJson(BaseModel):
+    statuses: list[StatusJson] | None = None
+
+
+class TeamJson(BaseModel):
+    id: int
+    units_map: dict[str, str] | None = None
+
+
+class ActionJson(BaseModel):
+    id: int
+    html_url: str
+
+
+class RunsJson(BaseModel):
+    workflow_runs: list[ActionJson]
+
+
+class JobsJson(BaseModel):
+    jobs: list[ActionJson]
+
+
+class Gitea(RestSite):
+    page_size = {"limit": _PAGE_SIZE}  # noqa: RUF012
+    rights = "the scopes write:repository and write:issue, of an account that may write to the repo"
+
+    def __init__(self, address: Address, token: str, cancel: threading.Event) -> None:
+        api = Api(f"{address.url}/api", token, cancel, {"Accept": "application/json"})
+        super().__init__(address, api, "/v1")
+
+    def require_rights(self, *, with_checks: bool) -> None:
+        self._require_pull_requests()
+        self._try_in_vain("write comments", "/issues/0/comments", {"body": ""})
+        self._require_a_view_of_writers()
+
+    def _require_a_view_of_writers(self) -> None:
+        if self._teams and not self._repo.permissions.admin:
+            raise SiteError(
+                f"The token may not ask who can write to {self.address}. In an organization's "
+                "repo only an administrator may: make the token's account one, for this repo.",
+                403,
+            )
+
+    @cached_property
+    def _teams(self) -> list[TeamJson]:
+        try:
+            return self._api.get(f"{self._path}/teams", list[TeamJson])
+        except SiteError as error:
+            if error.status != 405:  # The repo is a person's.
+                raise
+        return []
+
+    @cached_property
+    def _assignees(self) -> set[str]:
+        return {each.login for each in self._api.get(f"{self._path}/assignees", list[UserJson])}
+
+    def _is_writer(self, login: str) -> bool:
+        """Only an administrator may ask for a permission. Without teams, assignees are writers."""
+        if self._repo.permissions.admin:
+            return super()._is_writer(login) or self._is_in_a_writing_team(login)
+        self._require_a_view_of_writers()
+        return login in self._assignees
+
+    def _is_in_a_writing_team(self, login: str) -> bool:
+        """A permission shows a team's lowest right, which may be lower than that to the code."""
+        for team in self._teams:
+            if (team.units_map or {}).get("repo.code") == "write":
+                try:
+                    self._api.get(f"/v1/teams/{team.id}/members/{quote(login, safe='')}", UserJson)
+                except SiteError as error:
+                    if error.status not in (*REFUSED, 404):
+                        raise
+                else:
+                    return True
+        return False
+
+    def _branch_of(self, found: PullJson) -> str:
+        return found.head.label  # Once the branch is deleted, `ref` no longer names it.
+
+    def _as_request(self, proposal: Proposal) -> dict[str, object]:
+        branch, target, title, body, is_draft = proposal
+        return {"head": branch, "base": target, "title": _titled(title, is_draft), "body": body}
+
+    def pull_requests(self, branches: Collection[str], since: datetime | None) -> list[PullRequest]:
+        found = self._open_ones(branches)
+        others = {*branches} - {each.branch for each in found}
+        if others:  # The list cannot be narrowed to a branch.
+            closed = self._all("/pulls", list[PullJson], state="closed", sort="recentupdate")
+            recent = takewhile(lambda each: since is None or each.updated_at >= since, closed)
+            found += self._of_branches(recent, others)
+        return found
+
+    def edit(self, pull: PullRequest, *, body: str, target: str, is_draft: bool) -> None:
+        if is_draft != pull.is_draft:
+            self._patch(pull, title=_titled(pull.title, is_draft))
+        self._edit_target_and_body(pull, target, body)
+
+    def discussions(self, pulls: Sequence[PullRequest]) -> dict[int, Discussion]:
+        comments, found = self._comments_on(pulls), {}
+        for number in (pull.number for pull in pulls):
+            sent = [each for each in self._reviews(number) if each.state in _VERDICTS]
+            lines = [line for each in sent for line in self._line_comments(number, each)]
+            reviews = [_review(each, sent) for each in sent]
+            found[number] = Discussion(comments[number], sorted(reviews), sorted(lines))
+        return found
+
+    def _reviews(self, number: int) -> list[ReviewJson]:
+        """This list has no `Link` header."""
+        path, found = f"{self._path}/pulls/{number}/reviews", list[ReviewJson]()
+        while True:
+            query = {"page": 1 + len(found) // _PAGE_SIZE, **self.page_size}
+            page = self._api.get(path, list[ReviewJson], query)
+            is_last = len(page) < _PAGE_SIZE or page[0] in found
+            found += [each for each in page if each not in found]
+            if is_last:
+                return found
+
+    def _line_comments(self, number: int, review: ReviewJson) -> list[LineComment]:
+        if not review.comments_count:
+            return []
+        path = f"{self._path}/pulls/{number}/reviews/{review.id}/comments"
+        return [
+            LineComment(
+                each.id,
+                each.author,
+                each.body or "",
+                each.path,
+                each.position or each.original_position or None,
+                review.id,
+            )
+            for each in self._api.get(path, list[LineCommentJson])
+        ]
+
+    def failed_checks(self, commits: Collection[str]) -> list[FailedCheck]:
+        found = []
+        for commit in commits:
+            path = f"{self._path}/commits/{commit}/status"
+            with unless_absent():
+                found += [
+                    FailedCheck(each.context, each.description, commit, each.target_url)
+                    for page in self._api.pages(path, StatusesJson, self.page_size)
+                    for each in page.statuses or ()
+                    if each.status in ("failure", "error")
+                    and each.description != "Has been cancelled"  # Actions has no status for it.
+                ]
+        return found
+
+    def log_of(self, check: FailedCheck) -> str:
+        """Of a job of Gitea Actions. The status's link only picks the job, and is not fetched."""
+        if "/actions/runs/" not in check.job:
+            return ""
+        actions = f"{self._path}/actions"
+        with contextlib.suppress(SiteError):
+            runs = self._api.get(f"{actions}/runs", RunsJson, {"head_sha": check.commit})
+            for run in runs.workflow_runs:
+                for job in self._api.get(f"{actions}/runs/{run.id}/jobs", JobsJson).jobs:
+                    if job.html_url.endswith(check.job):
+                        return self._api.tail(f"{actions}/jobs/{job.id}/logs")
+        return ""
+
+
+def _titled(title: str, is_draft: bool) -> str:
+    return _DRAFT_PREFIX * is_draft + (_ANY_DRAFT_PREFIX.sub("", title) or "Untitled")
+
+
+def _review(found: ReviewJson, every: list[ReviewJson]) -> Review:
+    """Gitea also marks a review as dismissed when its author sends the next."""
+    is_followed = any(
+        each.id > found.id and each.user == found.user and each.state == found.state
+        for each in every
+    )
+    if found.dismissed and not is_followed:
+        return Review(found.id, found.author, found.body or "", "withdrawn")
+    return Review(found.id, found.author, found.body or "", _VERDICTS[found.state])
+
+
+def _is_at(host: str) -> bool:
+    return host in ("gitea.com", "codeberg.org")
+
+
+def _token_for(address: Address, remote: RemoteUrl) -> str:
+    """The token is for the host that the environment names, or else for the remote's."""
+    if os.environ.get("GITEA_SERVER_URL"):
+        belongs = address.is_named_by("GITEA_SERVER_URL")
+    elif remote.web_origin:
+        belongs = address.origin == remote.web_origin
+    else:
+        is_remotes = address.host == remote.host and address.url.startswith("https://")
+        belongs = is_remotes or (address.is_on_this_machine and remote.is_on_this_machine)
+    token = first_set(_TOKENS)
+    if not token:
+        raise HarnessError(
+            f"{address.url} needs a token: set GITEA_TOKEN to one that has {Gitea.rights}."
+        )
+    if not belongs:
+        raise HarnessError(
+            f"GITEA_TOKEN is not known to belong to {address.origin}, and a repo's config "
+            f"cannot choose where it goes. If it does, set GITEA_SERVER_URL={address.origin}."
+        )
+    return token
+
+
+KIND = SiteKind("gitea", _TOKENS, _is_at, _token_for, Gitea)
