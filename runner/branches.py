@@ -1,13 +1,15 @@
 """Add commits to a feature's branch, here and on the remote. A branch only ever gains commits."""
 
+import contextlib
 from collections.abc import Sequence
 
 from runner.clone import DRAFT_PREFIX, Clone
 from runner.history import BranchEvent, Commit, Trailers, message
+from runner.logs import Logs
 from runner.next_step import BranchRecord
-from runner.remote import Remote, RemoteError
+from runner.remote import Remote, RemoteError, WorkflowsRefusedError
 from runner.results import PauseError
-from workspace import text
+from workspace import git, text
 from workspace.git import branching
 
 
@@ -65,6 +67,10 @@ class Branch:
             if is_paid_for:
                 self._keep(commit)
             raise
+        except WorkflowsRefusedError as refusal:
+            if not is_paid_for:
+                raise
+            raise WorkflowsRefusedError(self._hand_over(commit, str(refusal))) from refusal
         if theirs is None:
             self._keep(commit)
             return
@@ -83,6 +89,37 @@ class Branch:
         self.advance(commit)
         if self._seen.draft:
             branching.delete_ref(self._clone.top, self._draft_ref)
+
+    def _hand_over(self, commit: str, reason: str) -> str:
+        """Keep work that cannot be pushed, also as a file. Returns what to tell a person.
+
+        The remote's branch is marked as blocked, or each fresh machine would pay for it again.
+        """
+        self._keep(commit)
+        branch = self._item.branch
+        bundle = Logs(self._clone.repo, self._item.key).bundle()
+        reason += (
+            f" The work is on the local branch, and in {self._clone.repo.display(bundle)}: "
+            f"run `git fetch FILE {branch}:{branch}` with that file, and push the branch."
+        )
+        self._mark_as_blocked(commit, reason)
+        branching.write_bundle(self._clone.top, bundle, self.ref, self._clone.base)
+        return reason
+
+    def _mark_as_blocked(self, commit: str, reason: str) -> None:
+        remote, name, top = self._remote, self._item.name, self._clone.top
+        assert remote
+        theirs = git.commit_id(top, remote.prefix + self._item.branch)
+        logged = branching.commits_between(top, [f"{theirs}^"], [theirs]) if theirs else []
+        last = next((Commit.read(each) for each in logged if each.id == theirs), None)
+        if not theirs or (last and last.get("Result") == "blocked"):
+            return
+        verdict = [("Result", "blocked"), ("Reason", reason)]
+        mark = self.commit(f"{theirs}^{{tree}}", [theirs], f"Block {name}", "end", verdict)
+        with contextlib.suppress(RemoteError):
+            if remote.push(mark, self._item.branch) is None:
+                words = f"Join the two copies of {self._item.branch}"
+                self.advance(self.commit(f"{commit}^{{tree}}", [commit, mark], words, "join"))
 
     def _as_unfinished(self, commit: str) -> str:
         """The work stays here, but neither its verdict nor its requests count."""

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from desired_state.clients.registry import CLIENTS
 from runner.clone import NEEDS_GIT, Clone, find_clone
 from runner.items import Item, Items
 from runner.limits import Limits
-from runner.observe import Observer
+from runner.observe import Observer, with_their_parents
 from runner.remote import Remote, find_remote
 from workflow.backlog.store import Backlog
 from workspace import files, git, processes
@@ -18,6 +18,10 @@ from workspace.errors import ContentError, HarnessError
 from workspace.git import branching
 from workspace.headless import AgentReply, Headless, Launch, Task
 from workspace.repo import Repo
+
+if TYPE_CHECKING:
+    from runner.site.connection import Access
+    from runner.site.pull_requests import PullRequests
 
 CLIENT_NAMES = [client.name for client in CLIENTS if client.headless]
 
@@ -37,6 +41,7 @@ class Options(NamedTuple):
     push: bool = False
     take_over: bool = False
     inbox: bool = False
+    pull_requests: bool = False
 
 
 class OwnCommand(Headless):
@@ -79,6 +84,7 @@ class RunContext:
     observer: Observer
     chosen: list[Item]  # by priority, or as they were named
     warnings: list[str]
+    pull_requests: "PullRequests | None" = None
 
     @property
     def remote(self) -> Remote | None:
@@ -122,13 +128,33 @@ def prepare_run(repo: Repo, options: Options, agent: Agent | None) -> RunContext
     assert clone and agent and reviewer
     items = Items(clone)
     named = items.named(options.references)
-    remote = find_remote(clone, pushes=True, take_over=options.take_over) if options.push else None
+    limits = Limits(options.max_cost, options.max_minutes)
+    access = _access_site(repo, limits) if options.pull_requests else None
+    remote = None
+    if options.push:
+        login = access.login if access else None
+        remote = find_remote(clone, pushes=True, take_over=options.take_over, login=login)
     observer = Observer(clone, items, remote, {each.branch for each in named})
     unnamed = [] if named else items.ready
     chosen = [*named, *unnamed, *_plans(observer, options, named)]
-    limits = Limits(options.max_cost, options.max_minutes)
     warnings = [*items.warnings, *_behind_upstream(clone)]
-    return RunContext(clone, options, agent, reviewer, limits, observer, chosen, warnings)
+    pulls = _read_pull_requests(access, observer, chosen) if access else None
+    warnings += [*access.warnings, *pulls.warnings] if access and pulls else []
+    return RunContext(clone, options, agent, reviewer, limits, observer, chosen, warnings, pulls)
+
+
+def _access_site(repo: Repo, limits: Limits) -> "Access":
+    from runner.site.connection import access_site  # It loads httpx.
+
+    return access_site(repo, limits.interrupted)
+
+
+def _read_pull_requests(access: "Access", observer: Observer, chosen: list[Item]) -> "PullRequests":
+    from runner.site.pull_requests import PullRequests
+
+    pulls = PullRequests(access.site, observer)
+    pulls.read(with_their_parents(observer.observe(), chosen))
+    return pulls
 
 
 def _plans(observer: Observer, options: Options, named: list[Item]) -> list[Item]:

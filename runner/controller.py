@@ -7,7 +7,9 @@ import contextlib
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from runner.actions.answer import record_asked
 from runner.actions.attempt import attempt, recover
 from runner.actions.catch_up import catch_up
 from runner.actions.judge import judge
@@ -21,7 +23,7 @@ from runner.leftovers import watched
 from runner.locks import holding
 from runner.merge_order import Clash, find_clash
 from runner.next_step import BranchRecord, Step, next_step
-from runner.observe import TAKEN, Observation
+from runner.observe import TAKEN, Observation, with_their_parents
 from runner.remote import RemoteError
 from runner.reports import describe, done_in_order, report_of
 from runner.results import Conclusion, FeatureRun, PauseError, RunReport, Stop
@@ -29,7 +31,11 @@ from runner.worktrees import remove_abandoned
 from workspace import error_log, processes
 from workspace.errors import HarnessError, describe_os_error
 
+if TYPE_CHECKING:
+    from runner.site.pull_requests import PullRequests
+
 _POLL_SECONDS = 0.1
+_CATCHES_UP = "The work is on its branches, and the next `harness run --pr` catches up."
 _RACES = 5  # with people who push to one branch, before the run leaves it to them
 _NOT_TOGETHER = "It has not been tested together with the other branches."
 
@@ -68,6 +74,10 @@ class Controller:
         context = self._context
         items = with_their_parents(self._observer.observe(), context.chosen)
         self._runs = {e.branch: FeatureRun(e.feature["id"], e.feature["name"]) for e in items}
+        pulls = context.pull_requests
+        for item in (each for each in items if self._observer.asked.get(each.branch)):
+            self._check_machine(item)
+            record_asked(self._observer, item)
         with watched(self._limits.token), ThreadPoolExecutor(context.options.jobs) as pool:
             self._bring_to_rest(pool, items)
             while self._settle_a_clash(items):
@@ -75,7 +85,21 @@ class Controller:
         remove_abandoned(self._clone)
         report = report_of(self._clone, self._observer.observe(), context.chosen, self._runs)
         stop = self._limits.stop or self._limits.no_more_agents
+        if pulls:
+            stop = self._publish(pulls, items, stop)
         return report._replace(stop=stop, seconds=round(self._limits.seconds, 3))
+
+    def _publish(self, pulls: "PullRequests", items: list[Item], stop: Stop | None) -> Stop | None:
+        """Also after a limit has ended the run. Returns why it ended early, if it did."""
+        problems = [] if self._limits.interrupted.is_set() else pulls.publish(items)
+        for item in items:
+            pulls.note_on(item, self._runs[item.branch])
+        if self._limits.interrupted.is_set():
+            return self._limits.stop
+        if not problems or (stop and stop.is_breakdown):
+            return stop
+        more = f" So it went with {len(problems) - 1} more." * (len(problems) > 1)
+        return Stop("site", f"{problems[0]}{more} {_CATCHES_UP}")
 
     def _bring_to_rest(self, pool: ThreadPoolExecutor, items: list[Item]) -> None:
         running: dict[Future[None], Item] = {}
@@ -206,19 +230,9 @@ class Controller:
             program = context.launch(agent, item.key, None).words[0]
             if agent.client and not processes.locate(program, root, processes.environment()):
                 raise HarnessError(f"Cannot start `{program}`. {processes.start_advice(program)}")
+        if context.pull_requests:
+            context.pull_requests.require_rights()
         self._is_machine_checked = True
-
-
-def with_their_parents(now: Observation, chosen: list[Item]) -> list[Item]:
-    """A named feature's parents are kept true too, but none is started for it."""
-    items = {item.branch: item for item in chosen}
-    waiting = list(chosen)
-    while waiting:
-        for parent in now.of(waiting.pop()).parents:
-            if parent.tip and parent.branch not in items:
-                items[parent.branch] = now.item_on(parent.branch)
-                waiting.append(items[parent.branch])
-    return list(items.values())
 
 
 def _let_go(job: Job) -> None:

@@ -191,7 +191,7 @@ class History:
         """Each once, the oldest first."""
         asked = (each for each in reversed(self._with_joined) if each.get("For") == branch)
         found = (
-            ChangeRequest(each.get("Request"), each.get("Source"), each.words.partition("\n\n")[2])
+            ChangeRequest(each.get("Request"), each.get("Source"), _as_written(each.words))
             for each in asked
         )
         return list({each.id: each for each in found}.values())
@@ -219,6 +219,10 @@ class History:
     @property
     def usage(self) -> list[Usage]:
         return [_read_usage(value) for each in self.entries for value in each.all("Usage")]
+
+
+def _as_written(request_message: str) -> str:
+    return request_message.partition("\n\n")[2].replace(_JOINER, "")
 
 
 def _is_start(commit: Commit) -> bool:

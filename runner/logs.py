@@ -38,6 +38,12 @@ class Logs:
         last = max(map(int, filter(str.isdecimal, numbers)), default=0)
         return self.folder / f"{last + 1:02}-{name}"
 
+    def bundle(self) -> Path:
+        """For work that the remote refuses. A CI job keeps it with the logs."""
+        files.make_local_folder(self._all)
+        self.folder.mkdir(exist_ok=True)
+        return self.folder / "work.bundle"
+
     @property
     def last_failure(self) -> str:
         """Kept out of the commits: a test may print a secret."""

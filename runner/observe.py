@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from runner.clone import BRANCH_PREFIX, DRAFT_PREFIX, Clone
-from runner.history import Commit, Footing, History
+from runner.history import ChangeRequest, Commit, Footing, History
 from runner.items import Item, Items, Standing
 from runner.locks import is_running
 from runner.next_step import BranchRecord, Parent, next_step
@@ -36,6 +36,8 @@ class Observer:
     still_good: Collection[str] = ()  # tips that are known to pass on the base, though it moved
     doubted: set[str] = field(default_factory=set)  # tips whose verdict did not hold when tried
     set_aside: dict[str, Conclusion] = field(default_factory=dict)  # by branch, for this run
+    # By branch: requests that the hosting site has, and the branch not yet.
+    asked: dict[str, list[ChangeRequest]] = field(default_factory=dict)
 
     def observe(self, own: Item | None = None) -> "Observation":
         """`own` is the item whose lock the caller holds."""
@@ -82,6 +84,7 @@ class Observation:
             seen = BranchRecord(item, None, seen.local, seen.remote)
         history, parents = seen.history, self._parents(seen, standing)
         worked = history.worked
+        unworked = [each for each in history.requests(item.branch) if each.id not in worked]
         is_approved = any(each.event == "approve" for each in history.entries)
         seen = replace(
             seen,
@@ -91,7 +94,7 @@ class Observation:
             interrupted=read_notes(self._clone, item.key).is_interrupted,
             needs_spec=standing.needs_spec and not is_approved,
             written_spec=standing.written_spec,
-            requests=tuple(r for r in history.requests(item.branch) if r.id not in worked),
+            requests=(*unworked, *self._observer.asked.get(item.branch, ())),
             behind=self._is_behind(seen, parents),
             progress=history.progress,
             verdict=history.verdict,
@@ -263,6 +266,18 @@ class Observation:
         if self._remote and seen.tip == seen.remote != seen.local:
             return f"{self._remote.name}/{seen.item.branch}"
         return seen.item.branch
+
+
+def with_their_parents(now: Observation, chosen: list[Item]) -> list[Item]:
+    """A named feature's parents are kept true too, but none is started for it."""
+    items = {item.branch: item for item in chosen}
+    waiting = list(chosen)
+    while waiting:
+        for parent in now.of(waiting.pop()).parents:
+            if parent.tip and parent.branch not in items:
+                items[parent.branch] = now.item_on(parent.branch)
+                waiting.append(items[parent.branch])
+    return list(items.values())
 
 
 def _is_superseded(ours: Commit, only_theirs: list[Commit]) -> bool:

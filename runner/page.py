@@ -91,33 +91,33 @@ def page_of(clone: Clone, seen: BranchRecord) -> ReviewPage:
 def as_markdown(page: ReviewPage) -> str:
     """All that an agent or a person wrote stays text: no markup, mention or closing keyword."""
     run = page.run
-    status = f"**{page.headline}.** {_text(run.reason)}"
+    status = f"**{page.headline}.** {as_text(run.reason)}"
     if run.parents:
         status += f" It stands on {', '.join(map(_code, run.parents))}, to be merged first."
     files = [f"- {_code(f.path)} +{f.added} -{f.removed}" for f in page.files[:_FILES_SHOWN]]
     files += [f"- and {len(page.files) - _FILES_SHOWN} more"] * (len(page.files) > _FILES_SHOWN)
     proofs = [
-        f"- **{_text(each.id)}** {_text(each.status.replace('_', ' '))}: "
-        + " ".join(filter(None, [each.tests and _code(each.tests), _text(each.seen)]))
+        f"- **{as_text(each.id)}** {as_text(each.status.replace('_', ' '))}: "
+        + " ".join(filter(None, [each.tests and _code(each.tests), as_text(each.seen)]))
         for each in page.requirements
     ]
     sections = {
-        "Findings": "\n".join(f"- {_text(each)}" for each in run.findings),
-        "Proof": "\n\n".join(filter(None, ["\n".join(proofs), _text(page.proof)])),
+        "Findings": "\n".join(f"- {as_text(each)}" for each in run.findings),
+        "Proof": "\n\n".join(filter(None, ["\n".join(proofs), as_text(page.proof)])),
         "Files changed": "\n".join(files),
         "Requested changes": "\n".join(
-            f"- [{'x' if worked else ' '}] {_text(each.text[:500])}"
+            f"- [{'x' if worked else ' '}] {as_text(each.text[:500])}"
             for each, worked in page.requests
         ),
-        "The agent's last words": page.last_words and f"> {_text(page.last_words)}",
+        "The agent's last words": page.last_words and f"> {as_text(page.last_words)}",
     }
     paragraphs = re.split(r"\n\s*\n", page.description[:_DESCRIPTION_CHARACTERS])
-    parts = ["\\\n".join(map(_text, each.strip().split("\n"))) for each in paragraphs]
+    parts = ["\\\n".join(map(as_text, each.strip().split("\n"))) for each in paragraphs]
     parts += [status, *(f"### {title}\n\n{body}" for title, body in sections.items() if body)]
     return "\n\n".join([*parts, f"_{page.effort}_"]) + "\n"
 
 
-def _text(words: str) -> str:
+def as_text(words: str) -> str:
     """On one line. Only a code span keeps its meaning."""
     plain = re.sub(r"[\x00-\x1f\x7f]", " ", " ".join(words.split()))
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", plain)

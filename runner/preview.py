@@ -9,7 +9,7 @@ from runner.results import FeatureRun
 
 
 class Preview(NamedTuple):
-    due: list[BranchRecord]  # those with a step to take now
+    due: list[BranchRecord]  # those with a step to take now, or a pull request to update
     following: list[BranchRecord]  # those that wait for nothing but these
     skipped: list[FeatureRun]  # all that are not due
 
@@ -26,15 +26,23 @@ class Preview(NamedTuple):
 def preview(context: RunContext) -> Preview:
     now = context.observer.observe()
     records = [now.of(item) for item in context.chosen]
-    due = [each for each in records if next_step(each).action]
-    resting = [each for each in records if not next_step(each).action]
-    coming, following = {each.item.branch for each in due}, list[BranchRecord]()
+    pulls = context.pull_requests
+    due = [e for e in records if next_step(e).action or (pulls and pulls.due(now, e.item))]
+    resting = [each for each in records if each not in due]
+    coming, following = {e.item.branch for e in due if next_step(e).action}, list[BranchRecord]()
     while True:
         more = [each for each in resting if _waits_only_for(each, coming)]
         if not more:
-            return Preview(due, following, [describe(context.clone, each) for each in resting])
+            return Preview(due, following, [_described(context, each) for each in resting])
         following += more
         coming |= {each.item.branch for each in more}
+
+
+def _described(context: RunContext, seen: BranchRecord) -> FeatureRun:
+    run = describe(context.clone, seen)
+    if context.pull_requests:
+        context.pull_requests.note_on(seen.item, run)
+    return run
 
 
 def _waits_only_for(seen: BranchRecord, coming: set[str]) -> bool:

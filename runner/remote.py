@@ -6,6 +6,7 @@ No push is forced, so git accepts one runner's commit and refuses every other's.
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from runner.clone import BRANCH_PREFIX, Clone
 from runner.history import History
@@ -16,18 +17,33 @@ from workflow.backlog.store import Backlog
 from workspace import git
 from workspace.errors import HarnessError
 from workspace.git import branching
+from workspace.git.logins import Login
 
 _TEST_RUNS_IN_A_STEP = 5
+_WORKFLOWS = ".github/workflows/"
 
 
 class RemoteError(HarnessError):
     """The remote cannot be reached, or refuses."""
 
 
+class WorkflowsRefusedError(HarnessError):
+    """The remote takes no change to a workflow file from this login. Other branches can go on."""
+
+
 class Remote:
     """Without `pushes`, only what was last fetched is read."""
 
-    def __init__(self, clone: Clone, name: str, *, pushes: bool, take_over: bool = False) -> None:
+    def __init__(
+        self,
+        clone: Clone,
+        name: str,
+        *,
+        pushes: bool,
+        take_over: bool = False,
+        login: Login | None = None,
+    ) -> None:
+        self._login = login
         self._clone, self._root, self._take_over = clone, clone.repo.root, take_over
         self.name, self.pushes, self.prefix = name, pushes, f"refs/remotes/{name}/"
         default = git.default_branch(self._root) or ""
@@ -38,8 +54,21 @@ class Remote:
     def fetch(self) -> None:
         names = [f"{BRANCH_PREFIX}*"]
         names += [self._default.removeprefix(self.prefix)] if self._default else []
-        self._use(lambda: branching.fetch_branches(self._root, self.name, names))
+        self._use(lambda: branching.fetch_branches(self._root, self.name, names, self._login))
         self._default_backlog = None
+
+    def fetch_base(self, branch: str) -> str:
+        """The commit that the remote has for the branch into which pull requests merge."""
+        try:
+            self._use(
+                lambda: branching.fetch_branches(self._root, self.name, [branch], self._login)
+            )
+        except RemoteError as error:
+            raise RemoteError(
+                f"Pull requests are to merge into {branch}, so {self.name} must have it: "
+                f"run `git push {self.name} {branch}`. {error}"
+            ) from error
+        return git.commit_id(self._root, self.prefix + branch) or ""
 
     def _use(self, call: Callable[[], None]) -> None:
         try:
@@ -51,15 +80,27 @@ class Remote:
     def push(self, commit: str, branch: str) -> str | None:
         """Where the remote's branch has moved on, nothing is pushed, and its tip is returned."""
         try:
-            self._use(lambda: branching.push_commit(self._root, self.name, commit, branch))
-        except RemoteError:
+            self._use(
+                lambda: branching.push_commit(self._root, self.name, commit, branch, self._login)
+            )
+        except RemoteError as refusal:
             self.fetch()
             theirs = git.commit_id(self._root, self.prefix + branch)
             if theirs and not git.is_ancestor(self._root, theirs, commit):
                 return theirs
             if theirs != commit:
+                self._tell_of_workflows(refusal, theirs or self._clone.base, commit)
                 raise
         return None
+
+    def _tell_of_workflows(self, refusal: RemoteError, old: str, new: str) -> None:
+        """Git gives no code for a refusal, but the site's words name the file."""
+        for change in branching.tree_changes(self._clone.top, old, new):
+            if change.path.startswith(_WORKFLOWS) and change.path in str(refusal):
+                raise WorkflowsRefusedError(
+                    f"It changes {change.path}, and {self.name} refuses that from this login. "
+                    "Pushing it takes a token with the `workflow` permission."
+                ) from refusal
 
     def closed_on(self, feature: Feature) -> str | None:
         """The default branch, where the feature is done there and this clone has not pulled."""
@@ -115,15 +156,22 @@ class Remote:
         return not for_a_step or claim[1] > datetime.now(UTC) + needed
 
 
-def find_remote(clone: Clone, *, pushes: bool, take_over: bool = False) -> Remote | None:
-    """`origin`, or the only one. Where it is to be pushed to, it is fetched."""
-    known = git.remotes(clone.top)
-    if "origin" not in known and len(known) != 1:
+def remote_name(root: Path) -> str | None:
+    """`origin`, or the only one."""
+    known = git.remotes(root)
+    return "origin" if "origin" in known else known[0] if len(known) == 1 else None
+
+
+def find_remote(
+    clone: Clone, *, pushes: bool, take_over: bool = False, login: Login | None = None
+) -> Remote | None:
+    """Where it is to be pushed to, it is fetched."""
+    name = remote_name(clone.top)
+    if name is None:
         if pushes:
             raise HarnessError("--push needs a remote: run `git remote add origin URL`.")
         return None
-    name = "origin" if "origin" in known else known[0]
-    remote = Remote(clone, name, pushes=pushes, take_over=take_over)
+    remote = Remote(clone, name, pushes=pushes, take_over=take_over, login=login)
     if pushes:
         remote.fetch()
     return remote

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 Result = Literal["done", "needs_review", "awaiting_approval", "blocked", "waiting"]
 Role = Literal["plan", "spec", "implement", "review"]
-StopCode = Literal["interrupted", "max_minutes", "max_cost", "client", "remote", "base"]
+StopCode = Literal["interrupted", "max_minutes", "max_cost", "client", "remote", "site", "base"]
 
 
 class Conclusion(NamedTuple):
@@ -22,11 +22,17 @@ class Stop(NamedTuple):
 
     @property
     def is_breakdown(self) -> bool:
-        return self.code in ("client", "remote", "base")
+        return self.code in ("client", "remote", "site", "base")
 
 
 class PauseError(Exception):
     """The feature must wait for another run. No attempt is counted."""
+
+
+@dataclass(frozen=True)
+class PullRequestLink:
+    number: int
+    url: str
 
 
 @dataclass
@@ -47,6 +53,7 @@ class FeatureRun:
     cost_usd: float | None = None
     logs: str | None = None
     worktree: str | None = None  # only where one had to be kept
+    pull_request: PullRequestLink | None = None  # only with `--pr`
 
     def settle(self, verdict: Conclusion) -> None:
         self.result, self.reason, self.stage = verdict.result, verdict.reason, None

@@ -143,6 +143,32 @@ def _show_added(reply: dict[str, Any], merged: bool) -> None:
         output.say(f"Then approve it: harness approve {feature['id']}")
 
 
+@app.command("import")
+def import_issues(
+    issue_label: Annotated[
+        str, typer.Option("--label", metavar="NAME", help="The label of the issues to take.")
+    ],
+    plan: Annotated[
+        bool, typer.Option("--plan", "--dry-run", help="Show what would be added.")
+    ] = False,
+    as_json: AsJson = False,
+    repo_path: RepoPath = None,
+    config: ConfigPath = None,
+) -> None:
+    """Make a feature of each open issue with a label on the hosting site, once."""
+    from cli.render import issues as render
+    from runner.site.issues import apply_import, plan_import
+
+    repo, issue_label = find_repo(repo_path, config), text.required(issue_label, "--label")
+    planned = plan_import(repo, issue_label)
+    if not plan:
+        apply_import(repo, planned)
+    if as_json:
+        output.print_json(render.as_json(planned, is_plan=plan))
+    else:
+        render.show(planned, issue_label, is_plan=plan)
+
+
 @app.command("list")
 def list_features(
     status: Annotated[Status | None, typer.Option(help="Only features with this status.")] = None,

@@ -42,6 +42,9 @@ def run(
     push: Annotated[
         bool, typer.Option("--push", help="Claim each feature on the remote, and push its work.")
     ] = False,
+    pr: Annotated[
+        bool, typer.Option("--pr", help="Also open a pull request for each, and follow it up.")
+    ] = False,
     take_over: Annotated[
         bool, typer.Option("--take-over", help="Take the named features from a dead runner.")
     ] = False,
@@ -56,10 +59,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Have agents work through the ready features, each on its own branch."""
+    push = push or pr
     if take_over and not (push and features):
         raise typer.BadParameter("needs --push and a feature's name", param_hint="--take-over")
     agent = None if client is None else _client_named(client)
-    options = Options(features or (), jobs, max_minutes, max_cost, push, take_over, inbox)
+    options = Options(features or (), jobs, max_minutes, max_cost, push, take_over, inbox, pr)
     context = prepare_run(find_repo(repo_path, config, user_config=False), options, agent)
     for warning in context.warnings:
         output.warning(warning)

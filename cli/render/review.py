@@ -69,9 +69,11 @@ def _reference(run: FeatureRun) -> str:
 def command_for(clone: Clone, report: RunReport, run: FeatureRun) -> str | None:
     """The one thing to type."""
     ref, name = shlex.quote(report.refs.get(run.branch or "", "")), shlex.quote(_reference(run))
+    if run.result == "awaiting_approval" and clone.config.gates.approval == "local":
+        return f"harness approve {name}"
+    if run.pull_request:
+        return None  # It is merged and answered there.
     if run.result == "awaiting_approval":
-        if clone.config.gates.approval == "local":
-            return f"harness approve {name}"
         return f"git merge {ref} && git push" if run.branch else "git push"
     if run.branch is None or run.result == "waiting":
         return None

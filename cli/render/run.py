@@ -57,7 +57,7 @@ def plan_as_json(context: RunContext, plan: Preview) -> dict[str, Any]:
             "name": item.feature["name"],
             "branch": item.branch,
             "action": _action(seen),
-            "step": next_step(seen).action,
+            "step": next_step(seen).action or "pull_request",
             "followed_by": [each.item.feature["name"] for each in plan.followers_of(seen)],
             "worktree": str(context.clone.worktrees_folder / item.key),
             "command": list(launch.words),
@@ -98,6 +98,7 @@ def show_plan(context: RunContext, plan: Preview) -> None:
     for seen in plan.due:
         name = f"{text.one_line(seen.item.name, 40):<{width}}  "
         why = f". {next_step(seen).conclusion.reason.split('. ')[0]}" if seen.tip else ""
+        why = why if next_step(seen).action else ". Its pull request is to be brought up to date"
         say((f"  + {_action(seen):<18}", "green"), name, (f"on {seen.item.branch}{why}", "dim"))
     following = {each.item.feature["name"]: each for each in plan.following}
     for run in plan.skipped:
@@ -217,7 +218,7 @@ def show_report(context: RunContext, report: RunReport) -> None:
     if not runs:
         say(_NOTHING_READY)
         return
-    rows = [["Result", "Feature", "Attempts", "Time", "Tokens", "Cost", "Branch"]]
+    rows = [["Result", "Feature", "Attempts", "Time", "Tokens", "Cost", "Branch", "Pull request"]]
     rows += map(_cells, runs)
     shown = [i for i in range(len(rows[0])) if any(row[i] for row in rows[1:])]
     widths = [max(len(row[i]) for row in rows) for i in shown]
@@ -256,6 +257,7 @@ def _cells(run: FeatureRun) -> list[str]:
         f"{tokens:,}" if tokens else "",
         "" if run.cost_usd is None else f"${run.cost_usd:.2f}",
         run.branch or "",
+        run.pull_request.url if run.pull_request else "",
     ]
 
 
@@ -278,4 +280,5 @@ def _same_run(context: RunContext) -> str:
     }
     words = ["harness", "run", *options.references]
     words += [word for flag, value in flags.items() if value for word in (flag, str(value))]
-    return shlex.join([*words, *["--inbox"] * options.inbox, *["--push"] * options.push])
+    words += ["--inbox"] * options.inbox
+    return shlex.join([*words, *(["--pr"] if options.pull_requests else ["--push"] * options.push)])

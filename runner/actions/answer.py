@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Iterator
 
 from runner.branches import Branch, MovedError
-from runner.history import ChangeRequest, Footing
+from runner.history import ChangeRequest, Footing, defused
 from runner.items import Item
 from runner.leftovers import is_within_a_run
 from runner.locks import holding
 from runner.next_step import BranchRecord
 from runner.observe import Observer
-from runner.results import PauseError
+from runner.remote import RemoteError
+from runner.results import Conclusion, PauseError
 from runner.screening import holds_credential
 from runner.worktrees import fresh_worktree
 from workflow.actions.approve import ApprovalRequest, approve, waiting_request
@@ -45,7 +46,7 @@ def new_request(words: str) -> ChangeRequest:
 def record_request(observer: Observer, item: Item, request: ChangeRequest) -> bool:
     """Commit it on the item's branch. False where the branch has one with this id already."""
     clone = observer.clone
-    words = f"Request changes to {item.name}\n\n{request.text}"
+    words = f"Request changes to {item.name}\n\n{defused(request.text)}"
     trailers = [("Request", request.id), ("Source", request.source), ("For", item.branch)]
     with _writable(observer, item) as (seen, branch):
         if any(each.id == request.id for each in seen.history.requests(item.branch)):
@@ -64,6 +65,20 @@ def record_request(observer: Observer, item: Item, request: ChangeRequest) -> bo
         content, parents = f"{clone.base}^{{tree}}", [clone.base, *old]
         branch.publish(branch.commit(content, parents, words, "request", trailers))
     return True
+
+
+def record_asked(observer: Observer, item: Item) -> None:
+    """Commit the hosting site's requests. The push settles which machine was the first."""
+    try:
+        for request in observer.asked.get(item.branch, ()):
+            words = text.clean(request.text, "The request")
+            record_request(observer, item, request._replace(text=words))
+        observer.asked.pop(item.branch, None)
+    except RemoteError:
+        raise
+    except HarnessError as error:
+        said = f"A request on its pull request waits for the next run. {error}"
+        observer.set_aside[item.branch] = Conclusion("waiting", said)
 
 
 def approve_on_branch(observer: Observer, item: Item, confirm: Confirm) -> Feature | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workspace.git.command import GitError, complaint, decode, fields, line, output, require, run
+from workspace.git.logins import Login, lent
 
 # With a timeout, git runs in a group of its own, where Ctrl+C does not cut a write short.
 GIT_SECONDS = 600
@@ -152,13 +153,25 @@ def patch_between(top: Path, old: str, new: str) -> bytes:
     return require(top, "diff-tree", "-r", "--patch", "--binary", old, new)
 
 
-def fetch_branches(root: Path, remote: str, patterns: Iterable[str]) -> None:
+def fetch_branches(
+    root: Path, remote: str, patterns: Iterable[str], login: Login | None = None
+) -> None:
     specs = [f"+refs/heads/{each}:refs/remotes/{remote}/{each}" for each in patterns]
     options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
-    require(root, "fetch", *options, remote, *specs, env=_NO_PROMPT, timeout=GIT_SECONDS)
+    with lent(login) as helper:
+        asked = (*helper, "fetch", *options, remote, *specs)
+        require(root, *asked, env=_NO_PROMPT, timeout=GIT_SECONDS)
 
 
-def push_commit(root: Path, remote: str, commit: str, branch: str) -> None:
+def push_commit(
+    root: Path, remote: str, commit: str, branch: str, login: Login | None = None
+) -> None:
     """Never forced."""
     spec = f"{commit}:refs/heads/{branch}"
-    require(root, "push", "--quiet", remote, spec, env=_NO_PROMPT, timeout=GIT_SECONDS)
+    with lent(login) as helper:
+        require(root, *helper, "push", "--quiet", remote, spec, env=_NO_PROMPT, timeout=GIT_SECONDS)
+
+
+def write_bundle(root: Path, file: Path, ref: str, known: str) -> None:
+    """The commits of `ref` that `known` lacks, as a file from which `git fetch` reads."""
+    require(root, "bundle", "create", "--quiet", str(file), ref, f"^{known}", timeout=GIT_SECONDS)

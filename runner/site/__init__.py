@@ -1,0 +1,1 @@
+"""The hosting site, as one more thing that a run observes and acts on."""
