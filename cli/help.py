@@ -33,18 +33,20 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
 _VALUE_NAMES = {"Path": "PATH", "path": "PATH", "str": "TEXT", "int": "N", "float": "N"}
 
 
+def value_name(parameter: Any, ctx: Any) -> str:
+    """What stands for a parameter's value, such as PATH or `thin|full`. A flag has none."""
+    bare = (parameter.display_type(ctx) or "").strip("<>").removeprefix("list[").removesuffix("]")
+    shown = "" if bare == "bool" else _VALUE_NAMES.get(bare.partition(" ")[0], bare)
+    if parameter.param_type_name == "argument":
+        return shown if "|" in shown else ""  # Its name stands beside it.
+    return str(parameter.metavar or shown)
+
+
 def _prepare(command: Any, ctx: Any) -> None:
     """Typer has no setting for either, and makes its own options, such as --help, late."""
     for parameter in command.get_params(ctx):
-        type_name = parameter.display_type(ctx)
-        if type_name:
-            bare = type_name.strip("<>").removeprefix("list[").removesuffix("]")
-            shown = "" if bare == "bool" else _VALUE_NAMES.get(bare.partition(" ")[0], bare)
-            if parameter.param_type_name == "argument":
-                shown = shown if "|" in shown else ""  # Its name stands beside it.
-            elif parameter.metavar:
-                shown = parameter.metavar
-            shown = shown.replace("|", " | ")  # so that a long choice wraps
+        if parameter.display_type(ctx):
+            shown = value_name(parameter, ctx).replace("|", " | ")  # so that a long choice wraps
             vars(parameter)["display_type_rich"] = lambda ctx, shown=shown: shown
     examples = EXAMPLES.get(ctx.command_path.removeprefix("harness "))
     if examples:

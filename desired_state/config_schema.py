@@ -1,12 +1,10 @@
 """The config's JSON Schema. It ships as a template, since building it would slow every `verify`.
 
-After a change to the model, run `python -m desired_state.config_schema`.
+After a change to the model, run `python -m scripts.reference`.
 """
 
-from pathlib import Path
 from typing import Any
 
-from workspace import json_text
 from workspace.config.model import Config
 
 
@@ -19,8 +17,3 @@ def _without_titles(node: Any) -> Any:
     if isinstance(node, dict):
         return {key: _without_titles(value) for key, value in node.items() if key != "title"}
     return node
-
-
-if __name__ == "__main__":
-    target = Path(__file__).parent / "templates/config.schema.json"
-    target.write_bytes(json_text.pretty(config_schema()).encode())

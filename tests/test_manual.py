@@ -1,52 +1,46 @@
-"""The manual names every command, flag, tool and config key, and its links lead somewhere."""
+"""The manual's tables are the code's, and its links lead somewhere."""
 
 import re
+from typing import get_args
 
 import pytest
-import typer
 
-from cli.app import build_app
-from mcp_server.tools import all_tools
+from change_check.codes import CODES
+from scripts.reference import generated_files
+from testing import weakened
 from tests.support import PROJECT
 from workspace.config.model import Config
-from workspace.config.section import Section
 
-PAGES = [*sorted(PROJECT.glob("*.md")), *sorted((PROJECT / "docs").glob("*.md"))]
-
-
-def page(name):
-    return (PROJECT / "docs" / name).read_text("utf-8")
+PAGES = [*sorted(PROJECT.glob("*.md")), *sorted((PROJECT / "docs").rglob("*.md"))]
 
 
-def commands(command, name="harness"):
-    for child_name, child in getattr(command, "commands", {}).items():
-        if not child.hidden:
-            yield f"{name} {child_name}", child
-            yield from commands(child, f"{name} {child_name}")
+def test_the_generated_tables_are_fresh():
+    stale = [
+        path.name for path, text in generated_files().items() if path.read_text("utf-8") != text
+    ]
+    assert stale == [], "run: python -m scripts.reference"
 
 
-def config_keys(section=Config, prefix=""):
-    for field in section.model_fields.values():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
-            yield from config_keys(field.annotation, f"{field.alias}.")
-        else:
-            yield prefix + field.alias
+def codes_in_the_source():
+    """Some modules write a code in full, and two have a helper that adds the family."""
+    folder = PROJECT / "change_check"
+    sources = {
+        path.relative_to(folder).as_posix(): path.read_text("utf-8")
+        for path in folder.rglob("*.py")
+        if path.name != "codes.py"
+    }
+    in_full = r'"((?:tests|gates|base|trail|run|proof)\.[a-z_]+)"'
+    config_keys = {f"gates.{key}" for key in Config().resolved()["gates"]}
+    yield from set(re.findall(in_full, "".join(sources.values()))) - config_keys
+    yield from (f"tests.{kind}" for kind in get_args(weakened.Kind))
+    for name in re.findall(r'_note\(\s*"\w+",\s*"(\w+)"', sources["trail.py"]):
+        yield f"trail.{name}"
+    for name in re.findall(r'_finding\(\s*"(\w+)"', sources["proof/findings.py"]):
+        yield f"proof.{name}"
 
 
-def test_every_command_and_flag_is_documented():
-    for name, command in commands(typer.main.get_command(build_app())):
-        assert f"`{name}" in page("cli.md")
-        text = page("cli.md") + page("agent.md") * (name == "harness agent")
-        for flag in (o for p in command.params for o in p.opts if o.startswith("--")):
-            assert re.search(rf"{flag}(?![\w-])", text), f"{name} {flag}"
-
-
-def test_every_tool_is_documented():
-    assert [name for name in all_tools() if f"`{name}`" not in page("mcp-tools.md")] == []
-
-
-def test_every_config_key_is_documented():
-    assert [key for key in config_keys() if f"`{key}`" not in page("config.md")] == []
+def test_the_table_of_findings_has_each_code_and_no_other():
+    assert set(codes_in_the_source()) == set(CODES), "see change_check/codes.py"
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

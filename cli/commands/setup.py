@@ -58,7 +58,7 @@ def setup(
     ] = False,
     team: Annotated[
         bool,
-        typer.Option("--team", help="State that merges, checked evidence, hooks, shared content."),
+        typer.Option("--team", help="State that merges, hooks, and shared content."),
     ] = False,
 ) -> None:
     """Make the repo ready for coding agents. Safe to run again."""

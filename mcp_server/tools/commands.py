@@ -39,6 +39,11 @@ class RunCommand(Arguments):
     risk="R3",
 )
 def run_command(call: Call, arguments: RunCommand) -> Result:
+    """Runs the tests, or a command that the config allows.
+
+    The reply has `command`, `exitCode`, `stdout`, `stderr`, `stdoutOmitted?`, `stderrOmitted?` and
+    `receipt?`. A failure adds `error` and `timedOut`.
+    """
     config, asked = call.repo.config(), arguments.command.strip()
     words = processes.split_command(asked)
     if words[:2] == ["harness", "test"] and "--proof" in words:

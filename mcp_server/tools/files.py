@@ -33,6 +33,12 @@ class ReadFile(Arguments):
     toolset="repo",
 )
 def read_file(call: Call, arguments: ReadFile) -> Result:
+    """Reads a text file, or a range of its lines.
+
+    The reply has `path`, `sizeBytes`, `totalLines`, `startLine`, `endLine`, `lineEnds`,
+    `finalNewline`, `bom?`, `truncatedBySize`, `content` and `warning?`. One that was cut adds
+    `previewTotalLines` and `previewEndLine`.
+    """
     first, column = arguments.start_line, arguments.start_column or 1
     if arguments.end_line is not None and arguments.end_line < first:
         raise HarnessError("end_line must not be below start_line.")
@@ -108,6 +114,7 @@ class WriteFile(Arguments):
     risk="R2",
 )
 def write_file(call: Call, arguments: WriteFile) -> Result:
+    """Writes a file, or appends to it. The reply has `path`, `bytesWritten` and `append`."""
     from workflow.actions.follow_edit import follow_edit
 
     content = arguments.content.encode()

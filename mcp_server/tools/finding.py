@@ -40,6 +40,10 @@ class ListFiles(Arguments):
     toolset="repo",
 )
 def list_files(call: Call, arguments: ListFiles) -> Result:
+    """Lists the files that match a glob, or all of them.
+
+    The reply has `repoPath`, `pattern`, `total`, `truncated` and `files`.
+    """
     root, pattern = call.repo.root, arguments.pattern.strip() or _EVERYTHING
     matches = _matcher(call, pattern)
     paths = visible_tree(root, call.session.config()).paths
@@ -77,6 +81,11 @@ class SearchRepo(Arguments):
     toolset="repo",
 )
 def search_repo(call: Call, arguments: SearchRepo) -> Result:
+    """Finds the lines that hold a text or match a regex.
+
+    The reply has `query`, `regex`, `scannedFiles`, `truncated`, `matches`, `skipped?` and
+    `timedOut?`.
+    """
     if not arguments.regex and ("\n" in arguments.query or "\r" in arguments.query):
         raise HarnessError("The search is line by line. Search for one line, with context_lines.")
     root, start = call.repo.root, min(arguments.offset, 2**31)

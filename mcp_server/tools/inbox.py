@@ -23,6 +23,7 @@ class Consume(Arguments):
     if_cut="Consume these to see the rest.",
 )
 def list_items(call: Call, _arguments: Arguments) -> Result:
+    """Gives an array of `{name, size, modified}`, or a sentence if the inbox is empty."""
     return inbox.list_items(call.repo) or "The inbox is empty."
 
 
@@ -34,6 +35,11 @@ def list_items(call: Call, _arguments: Arguments) -> Result:
     risk="R2",
 )
 def consume(call: Call, arguments: Consume) -> Result:
+    """Gives an item's text, and moves it to `processed/`.
+
+    A link to a file that `read_file` would refuse stays where it is.
+    """
+
     def require_readable(item: Path) -> None:
         guards.readable(call.repo, call.session.config(), call.repo.display(item))
         call.session.client_rules().require(item, call.confirm)

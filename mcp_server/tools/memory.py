@@ -67,6 +67,7 @@ def _store(call: Call, entry: Entry) -> str:
     risk="R1",
 )
 def save(call: Call, arguments: Save) -> Result:
+    """Saves an entry. A known `topic_key` replaces that entry."""
     return _store(call, Entry(**arguments.model_dump()))
 
 
@@ -78,6 +79,7 @@ def save(call: Call, arguments: Save) -> Result:
     risk="R1",
 )
 def summarize_session(call: Call, arguments: SessionSummary) -> Result:
+    """Saves the summary of a session. A known key replaces that summary."""
     return _store(call, memory.session_summary(**arguments.model_dump()))
 
 
@@ -89,6 +91,7 @@ def summarize_session(call: Call, arguments: SessionSummary) -> Result:
     if_cut=_IF_CUT,
 )
 def search(call: Call, arguments: Search) -> Result:
+    """Gives an array of short entries, or with `full` the whole entries as Markdown."""
     hits = memory.search(call.repo, **arguments.model_dump(exclude={"full"}))
     if not hits:
         return "No memories match. Try other words or fewer filters; an empty query lists them."
@@ -115,10 +118,12 @@ def _as_markdown(hit: memory.Hit) -> str:
     if_cut=_IF_CUT,
 )
 def context(call: Call, arguments: Context) -> Result:
+    """Gives the newest entries, or the best ones for a query."""
     return [hit.compact() for hit in memory.search(call.repo, **arguments.model_dump())]
 
 
 def _get(call: Call, arguments: Get) -> Result:
+    """Gives one whole entry. `offset` goes on within long content."""
     whole = memory.get(call.repo, arguments.id).full()
     rest = whole["content"] = whole["content"][arguments.offset :]
     if largest_fitting(1, lambda _: whole):

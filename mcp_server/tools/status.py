@@ -19,6 +19,7 @@ class Status(Arguments):
     if_cut="Use mode brief_only, or `harness feature list` in a shell.",
 )
 def status(call: Call, arguments: Status) -> Result:
+    """Says where the work stands, with the object of `harness status --json`."""
     call.variant = arguments.mode
     if arguments.mode != "brief_minimal":
         call.session.client_id()  # so that this very client is shown as verified
@@ -39,6 +40,7 @@ def status(call: Call, arguments: Status) -> Result:
     toolset="workflow",
 )
 def metrics(call: Call, _: Arguments) -> Result:
+    """Gives `metrics`, `permission_policy` and `note`."""
     call.session.journal.flush()
     note = "Tokens are estimated as bytes / 4. `harness metrics --reset` starts again."
     try:

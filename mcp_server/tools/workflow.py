@@ -95,6 +95,11 @@ def _brief(reply: dict[str, Any], key: str) -> dict[str, Any]:
     risk="R1",
 )
 def add(call: Call, arguments: Add) -> Result:
+    """Adds a feature, and gives `added` and `total_features`.
+
+    For a spec, `or_write` gives the one-file layout and `write` that of four files, or `spec` says
+    what its folder holds. `not_started` says why `start` was refused.
+    """
     from workflow.actions.add import add_feature
     from workflow.actions.update import start_added
 
@@ -115,6 +120,11 @@ def add(call: Call, arguments: Add) -> Result:
     risk="R1",
 )
 def update(call: Call, arguments: Update) -> Result:
+    """Changes a feature through the gates, and gives `updated` and `total_features`.
+
+    Starting a feature that has a spec asks the person to approve it. `depends_on` must keep the
+    dependencies that are not done.
+    """
     from workflow.actions.approve import approve
     from workflow.actions.update import GateError, update_feature
 
@@ -157,6 +167,11 @@ def _person_agrees(call: Call, request: "ApprovalRequest") -> bool:
     if_cut="The file under `path` holds the rest.",
 )
 def loop_status(call: Call, arguments: LoopStatus) -> Result:
+    """Gives the loop of that feature, or of the active one.
+
+    The reply has `exists`, `feature_id?`, `feature_name?`, `path?`, `loop?`, `loop_summary?` and
+    `next?`.
+    """
     from workflow.views import loop_status as view
 
     return view.loop_status(call.repo, arguments.feature_id)
@@ -170,6 +185,7 @@ def loop_status(call: Call, arguments: LoopStatus) -> Result:
     risk="R1",
 )
 def loop_event(call: Call, arguments: LoopEvent) -> Result:
+    """Records how the current phase ended, and gives the loop's new state. It is optional."""
     from workflow.actions.record_event import ReportedEvent, record_event
     from workflow.backlog.lookup import id_of
     from workflow.backlog.store import read_backlog
@@ -182,6 +198,7 @@ def loop_event(call: Call, arguments: LoopEvent) -> Result:
 
 @tool("harness_log", "Log progress.", Log, toolset="workflow", risk="R1")
 def log(call: Call, arguments: Log) -> Result:
+    """Adds a dated line to the notes of the feature in hand."""
     from workflow.actions import write_notes
 
     return {"logged": text.clip(write_notes.log(call.repo, arguments.entry), _ECHOED_CHARS)}
@@ -195,6 +212,7 @@ def log(call: Call, arguments: Log) -> Result:
     risk="R1",
 )
 def set_plan(call: Call, arguments: SectionText) -> Result:
+    """Replaces the plan in those notes."""
     from workflow.actions import write_notes
     from workflow.progress import notes
 
@@ -209,6 +227,7 @@ def set_plan(call: Call, arguments: SectionText) -> Result:
     risk="R1",
 )
 def set_next_step(call: Call, arguments: SectionText) -> Result:
+    """Replaces the next step in those notes, which status and `harness feature show` give."""
     from workflow.actions import write_notes
     from workflow.progress import notes
 
@@ -223,6 +242,10 @@ def set_next_step(call: Call, arguments: SectionText) -> Result:
     risk="R1",
 )
 def append_history(call: Call, arguments: Session) -> Result:
+    """Adds a session to the history.
+
+    It also accepts the names `agente`, `cambios`, `verificacion` and `cierre`.
+    """
     from workflow.actions import write_notes
 
     return write_notes.append_session(call.repo, dict(vars(arguments)))

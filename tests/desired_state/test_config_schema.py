@@ -11,7 +11,7 @@ SHIPPED = json.loads(prose.template("config.schema.json"))
 
 
 def test_the_shipped_schema_is_the_models():
-    assert config_schema() == SHIPPED, "run: python -m desired_state.config_schema"
+    assert config_schema() == SHIPPED, "run: python -m scripts.reference"
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,16 @@ FIRST_GATES = {"hooks": True}
 
 
 class Gates(Section):
-    hooks: bool = Field(False, description="Install gates inside the clients' own tools.")
+    hooks: bool = Field(
+        False,
+        description="Install gates inside the clients' own tools. A new config states `true`.",
+    )
     require_feature: bool = Field(
         False, description="A change to source needs a feature that this branch started or closed."
     )
-    free_paths: list[Text] = Field([], description="Globs that do not count as source.")
+    free_paths: list[Text] = Field(
+        [], description="Patterns, as in `.gitignore`, for files that do not count as source."
+    )
     approval: Literal["local", "merged"] = Field(
         "local",
         description="`merged` counts a spec as approved once it stands on the default branch.",

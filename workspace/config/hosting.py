@@ -19,8 +19,12 @@ class Hosting(Section):
         None, description="The kind of site, where its host's name does not tell."
     )
     url: Annotated[str, AfterValidator(_front_page)] | None = Field(
-        None, description="The site's front page, where the remote's URL does not tell."
+        None,
+        description="The site's front page, such as `https://git.example.com`, where the remote's "
+        "URL does not tell.",
     )
     check_attempts: Annotated[int, Field(ge=0, le=20), WHOLE] = Field(
-        2, description="How often in a row a pull request's failed checks go to an agent."
+        2,
+        description="How often in a row a pull request's failed checks go to an agent. With 0 "
+        "they are not read.",
     )

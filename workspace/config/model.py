@@ -57,7 +57,8 @@ class Scaffold(Section):
         "thin", description="`full` adds docs, role prompts and commands as files in the repo."
     )
     local_clients: list[ClientName] = Field(
-        ["claude", "codex", "copilot", "opencode"], description="Clients that this repo binds."
+        ["claude", "codex", "copilot", "opencode"],
+        description="The clients that this repo is set up for.",
     )
     unmanaged: list[Text] = Field([], description="Paths or globs that harness leaves alone.")
     hooks: bool = Field(False, description="Hand the agent the minimal brief as a session starts.")
@@ -71,15 +72,17 @@ class Scaffold(Section):
 
 
 class LoopPolicy(Section):
-    kind: Literal["plan_execute_verify"] = Field("plan_execute_verify", description="The loop.")
+    kind: Literal["plan_execute_verify"] = Field(
+        "plan_execute_verify", description="The only kind of loop."
+    )
     max_attempts_total: Annotated[int, Field(ge=1, le=20), WHOLE] = Field(
-        3, description="Attempts for one feature."
+        3, description="How many attempts one feature gets."
     )
     max_review_route_backs: Annotated[int, Field(ge=0, le=20), WHOLE] = Field(
-        2, description="Retries after a rejection."
+        2, description="How many retries may follow a rejected review."
     )
     max_no_progress_rounds: Annotated[int, Field(ge=1, le=20), WHOLE] = Field(
-        2, description="Events in a row without progress that stop the loop."
+        2, description="So many events in a row without progress stop the loop."
     )
     require_strategy_delta: bool = Field(True, description="A retry must say what will differ.")
     auto_route_back: bool = Field(True, description="Stored in loop files; has no effect.")
@@ -91,24 +94,33 @@ class ModelPair(Section):
 
 
 class AgentRouting(Section):
-    default_provider: Provider = Field("anthropic", description="Used when none is named.")
+    default_provider: Provider = Field(
+        "anthropic", description="The provider, where none is named."
+    )
     effort: Literal["auto", "low", "high"] = Field(
         "auto", description="`low` always takes the fast lane, `high` the deep one."
     )
     complexity_threshold: Annotated[int, Field(ge=0, le=20), WHOLE] = Field(
-        5, description="The score that means deep."
+        5, description="From this score on, a prompt takes the deep lane."
     )
     cost_strategy: Literal["balanced", "cost_first", "quality_first"] = Field(
         "quality_first", description="Which lane wins a close call."
     )
     show_routing: bool = Field(True, description="Explain the route on stderr.")
     auto_provider_routing: bool = Field(
-        True, description="Take an available provider when the default has no key or program."
+        True,
+        description="Take an available provider when the default has no key or program. If "
+        "`defaultProvider` is stated, another vendor's is taken only where this key "
+        "is stated too.",
     )
     models: dict[Provider, ModelPair] = Field(
-        {}, description="Model ids that replace the defaults."
+        {}, description="For each provider, the model ids that replace the built-in ones."
     )
-    task_routing: dict[TaskKind, Lane] = Field({}, description="Lanes that replace the defaults.")
+    task_routing: dict[TaskKind, Lane] = Field(
+        {},
+        description="For each kind of task, `auto`, `fast` or `deep` in place of the built-in "
+        "lane.",
+    )
 
 
 class McpServer(Section):
@@ -134,7 +146,9 @@ class McpServer(Section):
 class Config(Section):
     """Settings of harness for one repo."""
 
-    schema_path: str | None = Field(None, alias="$schema", description="For editors.")
+    schema_path: str | None = Field(
+        None, alias="$schema", description="The schema from which editors complete this file."
+    )
     version: Annotated[int, Field(ge=1), WHOLE] = Field(1, description="The format of this file.")
     repo_path: Text = Field(".", description="The repo, relative to this file.")
     extends: list[Preset] = Field(
@@ -143,19 +157,32 @@ class Config(Section):
         description="Presets that give content and defaults; `harness update` pins them.",
     )
     allowed_commands: list[Text] = Field(
-        [], description="What `run_command` may run, besides the testing commands."
+        [],
+        description="What `run_command` may run, besides the testing commands. An entry that ends "
+        "in ` *` takes further arguments.",
     )
     command_timeout_seconds: float = Field(
-        600, gt=0, le=86_400, description="When `run_command` and `verify --run` end a command."
+        600,
+        gt=0,
+        le=86_400,
+        description="After this long, a testing command, `run_command` or `runner.setupCommand` "
+        "is ended.",
     )
-    ignored: list[Text] = Field([], description="Globs that the repo tools do not list or read.")
+    ignored: list[Text] = Field(
+        [],
+        description="Patterns, as in `.gitignore`, that the repo tools do not list, search or "
+        "read. `node_modules/**`, `.git/**`, `dist/**` and `.harness/**` are always "
+        "among them.",
+    )
     not_secret: list[Text] = Field(
         [],
-        description="Globs that agents may read and the runner may commit, though they are "
-        "git-ignored, named like a secret file, or hold a test credential.",
+        description="Patterns, as in `.gitignore`, for paths that only look secret. The repo "
+        "tools read them though they are git-ignored or named like a secret file, and "
+        "the runner commits them though they hold a test credential.",
     )
     toolsets: list[Toolset] = Field(
-        ["repo", "workflow", "inbox", "memory"], description="Tools that the server offers."
+        ["repo", "workflow", "inbox", "memory"],
+        description="The groups of tools that the server offers.",
     )
     permission_policy: PermissionPolicy = Field(default_factory=lambda: _empty(PermissionPolicy))
     testing: Testing = Field(default_factory=lambda: _empty(Testing))

@@ -13,10 +13,16 @@ class Runner(Section):
         [], description="More arguments for the client: one list, or a list for each by its name."
     )
     reviewer: Text | None = Field(
-        None, description="A client's name, or a command, that reviews every feature."
+        None,
+        description="A client's name, or a command, that reviews every feature. Without it, the "
+        "run's own agent reviews the features that have a spec.",
     )
-    setup_command: Text | None = Field(None, description="Runs in each new worktree.")
-    attempt_minutes: float = Field(30, gt=0, le=1440, description="When an agent is ended.")
+    setup_command: Text | None = Field(
+        None, description="A command that runs in each new worktree, without a shell."
+    )
+    attempt_minutes: float = Field(
+        30, gt=0, le=1440, description="After this long, an agent is ended."
+    )
 
     def args_for(self, client: str) -> list[str]:
         return self.args.get(client, []) if isinstance(self.args, dict) else self.args

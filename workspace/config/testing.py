@@ -80,16 +80,20 @@ class Testing(Section):
         None,
         description="Declared commands that must have passed before a feature closes, by name "
         "(typecheck, lint, format, fast, build, integration, or a suite's) or in full. "
-        "Default: fast, else the first declared.",
+        "Default: fast, else the first declared, with lint and format last.",
     )
     suites: dict[Text, Suite] = Field(
         {}, description="The parts of a monorepo, by name. A change needs those that it touches."
     )
     report: RelativePath | None = Field(
-        None, description="The JUnit XML that the test command writes: a path or glob."
+        None,
+        description="The JUnit XML that the test command writes, as a path or glob. Only a runner "
+        "that harness does not know needs it.",
     )
     paths: list[Text] | None = Field(
-        None, description="Globs of the files that count as tests. Default: the usual names."
+        None,
+        description="Patterns, as in `.gitignore`, for the files that count as tests. Default: "
+        "the usual names.",
     )
 
     @property
