@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcp_server.telemetry import Journal
@@ -13,6 +14,7 @@ from workspace.config.model import Config
 from workspace.errors import HarnessError
 from workspace.freshness import Fresh
 from workspace.repo import Repo
+from workspace.stamps import Stamp
 from workspace.version import VERSION
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class Session:
     def __init__(self, repo: Repo, client_flag: str | None = None, *, recording: bool = True):
         self.repo = repo
         self.journal = Journal(repo, enabled=recording)
+        self.written: dict[Path, Stamp | None] = {}  # files that hold only what it wrote
         self._client_flag = client_flag
         self._client_name: str | None = None
         self._client_id: str | None = None

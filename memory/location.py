@@ -16,7 +16,7 @@ def database_path(repo: Repo) -> Path:
     checkout = git.find_checkout(repo.root)
     if checkout is None:
         return paths.confine(repo.root, _IN_WORKING_TREE)
-    return checkout.common_dir / "harness" / repo.root.relative_to(checkout.top) / _NAME
+    return checkout.folder_for(repo.root) / _NAME
 
 
 def files_in_git_folder(repo: Repo) -> list[Path]:

@@ -9,7 +9,7 @@ from reconciler.plan import Backup, Plan, Write
 from reconciler.site import Site
 from resources.kinds.registry import KINDS
 from resources.model import Content
-from workspace import clock, files, git
+from workspace import backups, files, git
 from workspace.errors import HarnessError
 
 
@@ -29,17 +29,17 @@ def apply(site: Site, plan: Plan) -> list[str]:
         current = {write.path: write.before for write in plan.writes}
         for write in plan.writes:
             _expect(site, write, write.before)
-        moment = clock.timestamp().replace(":", "-").replace(".", "-")
-        backups = list(filter(None, (_back_up(site, write, moment) for write in plan.writes)))
+        moment = backups.moment()
+        made = list(filter(None, (_back_up(site, write, moment) for write in plan.writes)))
         for write in plan.writes:
             if write not in folders:
                 # Clients do not take our lock, and an earlier write may have been slow.
                 _expect(site, write, current[write.path])
                 _store(site, write)
                 current[write.path] = write.after
-    for write in folders:  # One of them may hold the lock file.
+    for write in folders:  # One of them may hold the lock file, or the backups.
         _store(site, write)
-    return backups
+    return [backup for backup in made if site.locate(backup).exists()]
 
 
 def _removes_folder(write: Write) -> bool:
@@ -66,15 +66,13 @@ def _back_up(site: Site, write: Write, moment: str) -> str | None:
     if write.backup is Backup.NONE or write.before is None:
         return None
     original = site.locate(write.path)
+    mode = stat.S_IMODE(original.stat().st_mode)  # Client files can hold secrets.
     if write.backup is Backup.BESIDE:
         backup = original.with_name(f"{original.name}.harness-backup.{moment}")
-    else:
-        folder = site.locate(site.resolve(str(site.own_folder / "backups")))
-        relative = write.path.removeprefix("~").replace(":", "").lstrip("/")
-        backup = files.make_local_folder(folder) / moment / relative
-    # With the original's mode, since client files can hold secrets.
-    files.write_atomic(backup, write.before.data, mode=stat.S_IMODE(original.stat().st_mode))
-    return site.resolve(str(backup))
+        files.write_atomic(backup, write.before.data, mode=mode)
+        return site.resolve(str(backup))
+    relative = write.path.removeprefix("~").replace(":", "").lstrip("/")
+    return site.back_up(f"{moment}/{relative}", write.before.data, mode)
 
 
 def _remove_emptied_folders(root: Path, place: Path) -> None:

@@ -1,5 +1,6 @@
 """One run of a command: a plan for each site that it touches, and the workflow's repairs."""
 
+import shutil
 from typing import NamedTuple
 
 from reconciler.apply import StalePlanError, apply
@@ -18,7 +19,7 @@ from reconciler.plan import Action, Plan
 from reconciler.request import Request
 from reconciler.site import RepoSite, Site, UserSite
 from workflow.actions.repair import apply_repairs, pending_repairs
-from workspace import files
+from workspace import backups, files
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 
@@ -92,12 +93,17 @@ def _refuse_home(repo: Repo) -> None:
 
 def execute(run: PreparedRun) -> list[str]:
     """Returns the backups that were made."""
-    backups = [backup for site, plan in run.parts for backup in apply(site, plan)]
+    purged = backups.runs_in_git_folder(run.repo) if run.request.purge else []
+    made = [backup for site, plan in run.parts for backup in apply(site, plan)]
     if run.workflow_actions:
         apply_repairs(run.repo)
     if state.may_move_state(run.request):
         state.settle(run.repo, run.request, moved=bool(run.parts[-1][1].writes))
-    return backups
+    for folder in purged:
+        shutil.rmtree(folder)
+    if run.request.in_repo:
+        backups.carry_over(run.repo)
+    return made
 
 
 def converge(repo: Repo, request: Request) -> tuple[PreparedRun, list[str]]:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Protocol
 
 from resources.storage import GIT_CONFIG_PATH
-from workspace import locks, paths, user_folders
+from workspace import backups, files, locks, paths, user_folders
 from workspace.errors import FileError
 from workspace.repo import Repo
 
 
 class Site(Protocol):
     root: Path
-    own_folder: Path  # holds the inventory and backups
+    own_folder: Path  # holds the inventory
 
     def resolve(self, path: str) -> str:
         """The name, as plans show it, of the file that `path` really leads to."""
@@ -21,6 +21,9 @@ class Site(Protocol):
     def locate(self, resolved: str) -> Path: ...
 
     def lock(self) -> AbstractContextManager[None]: ...
+
+    def back_up(self, relative: str, data: bytes, mode: int) -> str:
+        """Keep `data` under that name among the site's backups. Returns its path, to show."""
 
 
 class RepoSite(Site):
@@ -41,6 +44,9 @@ class RepoSite(Site):
     def lock(self) -> AbstractContextManager[None]:
         return self.repo.lock()
 
+    def back_up(self, relative: str, data: bytes, mode: int) -> str:
+        return self.repo.display(backups.save(self.repo, relative, data, mode))
+
 
 class UserSite(Site):
     """Links may lead anywhere here, as they do under dotfile managers."""
@@ -58,6 +64,11 @@ class UserSite(Site):
 
     def lock(self) -> AbstractContextManager[None]:
         return locks.locked(self.own_folder / "locks/user.lock")
+
+    def back_up(self, relative: str, data: bytes, mode: int) -> str:
+        backup = files.make_local_folder(self.own_folder / "backups") / relative
+        files.write_atomic(backup, data, mode=mode)
+        return self.resolve(str(backup))
 
 
 def inventory_path(site: Site) -> str:

@@ -84,7 +84,7 @@ def show_plan(plan: Plan, applied: bool, backups: Sequence[str] = ()) -> None:
         say(gap, ("Done: ", "bold"), tally(plan, applied), ".")
     else:
         say(gap, ("Plan: ", "bold"), tally(plan, applied), ". Nothing was written.")
-    if len(backups) >= _FOLD_FROM and all(path.startswith(".harness/backups/") for path in backups):
+    if len(backups) >= _FOLD_FROM and all("harness/backups/" in path for path in backups):
         backups = [f"{posixpath.commonpath(backups)}/ ({len(backups)} files)"]
     for backup in backups:
         say(f"Backup: {backup}")

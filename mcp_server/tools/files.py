@@ -10,7 +10,7 @@ from mcp_server import guards
 from mcp_server.replies import MAX_REPLY_BYTES, largest_fitting
 from mcp_server.tool import Arguments, Call, Result, tool
 from reconciler.protected_paths import writable
-from workspace import files
+from workspace import files, stamps
 from workspace.errors import FileError, HarnessError
 from workspace.search.text import BinaryFileError, read_form, read_window
 
@@ -130,11 +130,31 @@ def write_file(call: Call, arguments: WriteFile) -> Result:
             _require_regular(path, arguments.path)
             if not os.access(path, os.W_OK):  # A rename would replace it all the same.
                 raise FileError(arguments.path, "is read-only; ask the person")
+            if not arguments.append:
+                _require_no_unseen_text(call, path, arguments.path)
+        is_all_its_own = not (arguments.append and path.exists()) or _is_own_writing(call, path)
         before = files.read_bytes(path) if arguments.append else None
         files.write_atomic(path, (before or b"") + content)
+        if is_all_its_own:
+            call.session.written[path] = stamps.read(path)
         follow_edit(call.repo, path)
     call.counted_bytes = len(content)
     return {"path": arguments.path, "bytesWritten": len(content), "append": arguments.append}
+
+
+def _require_no_unseen_text(call: Call, path: Path, name: str) -> None:
+    """An agent that cannot read a file would replace what it never saw, and git may lack it."""
+    is_hidden = guards.why_hidden(call.repo, call.session.config(), call.repo.display(path))
+    if is_hidden and path.stat().st_size and not _is_own_writing(call, path):
+        raise FileError(
+            name,
+            "holds text that is withheld from you, and would be lost. "
+            "Add to it with `append`, or ask the person to change it",
+        )
+
+
+def _is_own_writing(call: Call, path: Path) -> bool:
+    return call.session.written.get(path) == stamps.read(path)
 
 
 def _require_regular(path: Path, name: str) -> None:

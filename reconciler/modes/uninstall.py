@@ -45,7 +45,7 @@ def leaving_the_teams(graph: Graph, last: LastApplied) -> tuple[Graph, LastAppli
     count = len(last.inventory.resources) - len(ours)
     if not count:
         return graph, last
-    message = f"{count} files and entries stay, as they were yours first or may have been"
+    message = f"Files and entries that stay, as they were yours first or may have been: {count}"
     inventory = last.inventory.listing(ours, last.inventory.found_empty)
     note = Condition("import.kept", "info", message)
     return graph._replace(warnings=[note]), last._replace(inventory=inventory)

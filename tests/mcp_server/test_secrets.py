@@ -138,3 +138,18 @@ def test_no_credential_is_stored_in_the_backlog_or_the_memory(root):
             assert "holds a credential" in message and TOKEN not in message
         assert snapshot(root) == {}
         client.text("harness_add", name="a", description="Use the ghp_ token in $GH_TOKEN")
+
+
+def test_a_file_that_an_agent_may_not_read_is_not_replaced(root):
+    held = dict.fromkeys([".env", "secrets.yml", "vendor/a"], "hush\n")
+    config = {"harness.config.json": {"ignored": ["vendor/**"]}}
+    write(root, held | config | {".gitignore": "secrets.yml\nout/\n", "a.txt": "old"})
+    with in_process(root) as client:
+        for name in held:
+            client.data("write_file", path=name, content="more\n", append=True)
+            assert "would be lost" in client.error("write_file", path=name, content="new")
+            assert (root / name).read_text() == "hush\nmore\n"
+        for name in ("a.txt", "out/own", "out/own"):
+            client.data("write_file", path=name, content="new")
+        write(root, {"out/own": "a person's edit"})
+        assert "would be lost" in client.error("write_file", path="out/own", content="new")

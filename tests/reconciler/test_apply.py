@@ -1,6 +1,7 @@
 """The applier's guards. Each test fails where its guard is taken out."""
 
 import os
+import shutil
 
 import pytest
 
@@ -11,8 +12,8 @@ from reconciler.request import Request
 from reconciler.site import RepoSite
 from resources.model import Policy
 from resources.storage import Disk
-from tests.reconciler.scenes import cli, edit, plan_for
-from tests.support import snapshot, write
+from tests.reconciler.scenes import cli, data, edit, plan_for
+from tests.support import commit_all, git, snapshot, write
 from workspace.errors import HarnessError
 from workspace.repo import Repo
 
@@ -80,6 +81,50 @@ def test_a_backup_is_as_private_as_its_original(root, mode):
     edit(root / ".mcp.json", '"mcp"', '"secret"')
     (root / ".mcp.json").chmod(mode)
     cli(root, "repair")
-    [backup] = (root / ".harness/backups").glob("*/.mcp.json")
+    [backup] = (root / ".git/harness/backups").glob("*/.mcp.json")
     assert "secret" in backup.read_text()
     assert backup.stat().st_mode & 0o777 == (root / ".mcp.json").stat().st_mode & 0o777 == mode
+
+
+def edited_block(root, words):
+    cli(root, "setup", "--clients", "claude")
+    edit(root / "AGENTS.md", "## Working", f"{words}\n## Working")
+
+
+def backed_up(root):
+    return sorted(path.read_text() for path in root.glob(".git/harness/backups/*/AGENTS.md"))
+
+
+def test_backups_outlast_git_clean_and_go_with_a_purge(root):
+    edited_block(root, "BY HAND")
+    earlier = {".gitignore": "*\n", "2026-01-02T03-04-05-678Z/AGENTS.md": "FROM 2.1.0"}
+    write(root / ".harness/backups", earlier)
+    cli(root, "repair")
+    commit_all(root)
+    git(root, "clean", "-fdx")
+    assert [("BY HAND" in text, "2.1.0" in text) for text in backed_up(root)] == [
+        (True, False),
+        (False, True),
+    ]
+    cli(root, "uninstall")
+    assert len(backed_up(root)) == 2
+    cli(root, "uninstall", "--purge", "--yes")
+    assert backed_up(root) == []
+
+
+def test_a_backup_is_made_where_gits_folder_cannot_take_it(root):
+    edited_block(root, "BY HAND")
+    write(root, {".git/harness/backups": "in the way"})
+    [backup] = data(root, "repair")["backups"]
+    assert backup.startswith(".harness/backups/") and "BY HAND" in (root / backup).read_text()
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_a_purge_names_only_backups_that_are_there(root, has_git):
+    if not has_git:
+        shutil.rmtree(root / ".git")
+    write(root, {".claude/rules/a.md": "RULE\n"})
+    cli(root, "import")
+    edit(root / ".agents/rules/a.md", "RULE", "EDITED")
+    named = data(root, "uninstall", "--purge", "--yes").get("backups", [])
+    assert [(root / path).exists() for path in named] == [True] * has_git

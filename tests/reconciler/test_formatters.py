@@ -126,7 +126,7 @@ def test_a_formatted_file_follows_a_new_template(formatted, monkeypatch):
     )
     assert ("update", SKILL) in actions(formatted, "repair")
     assert (formatted / SKILL).read_text().endswith("New.\n")
-    assert not (formatted / ".harness/backups").exists()
+    assert not (formatted / ".git/harness/backups").exists()
 
 
 def test_uninstall_takes_formatted_files_away(formatted):

@@ -73,7 +73,7 @@ def test_apply_leaves_an_empty_plan_and_uninstall_gives_back_every_byte(root, se
         write(root, {"harness.config.json": some_config(rng)})
         converge(Repo(root), Request())
         assert not prepare(Repo(root), Request()).plan.writes
-        assert not (root / ".harness/backups").exists()
+        assert not (root / ".git/harness/backups").exists()
     converge(Repo(root), Request(remove=True))
     assert peoples_files(root) == before
 

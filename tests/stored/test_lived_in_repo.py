@@ -62,7 +62,8 @@ def test_what_a_formatter_did_to_its_files_is_no_edit(lived_in):
     write(lived_in, {schema: FILES[schema].replace("\n  ", "\n\t")})
     harness(lived_in, "verify")
     harness(lived_in, "repair")
-    assert not (lived_in / "CLAUDE.md").exists() and not (lived_in / ".harness/backups").exists()
+    assert not (lived_in / "CLAUDE.md").exists()
+    assert not (lived_in / ".git/harness/backups").exists()
     assert "1 warning" in harness(lived_in, "verify").stdout  # the edited skill
 
 

@@ -11,7 +11,7 @@ from workspace.secrets.names import is_secret_file, secret_files
 
 SECRET = """.env .ENV api/.env .env.local .env.production.local .env-prod .env~ .env/db prod.env
     tls/server.key a.PEM store.p12 .ssh/id_ed25519 .netrc home/.aws/credentials terraform.tfstate
-    examples/.env dist/.env""".split()  # noqa: SIM905
+    examples/.env dist/.env .vault-token ci/.cargo/credentials.toml""".split()  # noqa: SIM905
 HARMLESS = """.env.example .env.local.sample .env.template .env.dist example.env .env.d.ts .envrc
     id_rsa.pub ca.example.pem src/env.py keys.py key monkey environment/a.txt
     credentials""".split()  # noqa: SIM905

@@ -11,7 +11,7 @@ from workflow.backlog.strays import is_stray
 from workflow.merge.attributes import MERGED_FILES
 from workflow.merge.driver import merge_file
 from workflow.merge.records import OtherFeatureError
-from workspace import clock, files, git
+from workspace import backups, files, git
 from workspace.errors import ContentError
 from workspace.patterns import deferred
 
@@ -72,10 +72,8 @@ def resolve(places: Places, stopped: Stopped) -> None:
     root = places.repo.root
     results = _merged(stopped)
     # A person may have begun to edit between the markers.
-    backups = files.make_local_folder(places.inside(places.repo.harness_dir / "backups"))
-    moment = re.sub(r"[:.]", "-", clock.timestamp())
     conflicted = files.read_bytes(root / stopped.path) or b""
-    places.write(backups / f"merge-{moment}" / stopped.path, conflicted)
+    backups.save(places.repo, f"merge-{backups.moment()}/{stopped.path}", conflicted)
     for path, content in results.items():
         places.write(root / path, content)
     if git.find_checkout(root):

@@ -14,6 +14,10 @@ class Checkout(NamedTuple):
     git_dir: Path
     common_dir: Path  # shared by all worktrees
 
+    def folder_for(self, root: Path) -> Path:
+        """Where harness keeps what all worktrees of the repo at `root` share, and never commit."""
+        return self.common_dir / "harness" / root.relative_to(self.top)
+
 
 def read_line(path: Path) -> str:
     """One of git's one-line files; empty where it is absent."""

@@ -120,7 +120,7 @@ def test_a_deleted_item_stays_deleted_once_a_repair_has_followed(root, then, is_
     (root / ".agents/rules/a.md").unlink()
     run(root, *then, UNINSTALL)
     assert (".claude/rules/a.md" in holders(root, "RULE")) is is_back
-    assert any(path.startswith(".harness/backups/") for path in holders(root, "RULE"))
+    assert holders(root / ".git/harness/backups", "RULE")
 
 
 @pytest.mark.parametrize("then", [(), (Request(set_clients=("codex",)),)])
