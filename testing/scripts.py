@@ -95,7 +95,10 @@ def _package_steps(manager: str, arguments: list[str], folder: Path) -> Iterator
     if names[:1] in (["exec"], ["dlx"], ["x"]) or (manager == "bun" and names[:1] == ["test"]):
         return
     for name in names:
-        wanted = re.escape(name.removeprefix("npm:")).replace(r"\*", ".*")
+        # pnpm takes a regular expression. The usual one, `/^test:.*/`, reads as a glob.
+        start = re.fullmatch(r"/\^([\w:-]+)(?:\.[*+]\$?)?/", name)
+        glob = f"{start[1]}*" if start else name.removeprefix("npm:")
+        wanted = re.escape(glob).replace(r"\*", ".*")
         for script, body in scripts.items():
             if re.fullmatch(f"(pre|post)?{wanted}", script):
                 yield body, folder

@@ -90,6 +90,7 @@ def _has_no_clients_yet(repo: Repo) -> bool:
 def _show_next_steps(repo: Repo) -> None:
     output.say("\n", ("Clients", "bold"))
     show_clients(examine(repo))
+    _show_what_closing_needs(repo)
     if shutil.which("harness") is None:
         output.warning(
             "harness is not on PATH, where command-line clients look for it. "
@@ -101,6 +102,17 @@ def _show_next_steps(repo: Repo) -> None:
             ("harness setup --team", "bold"),
             " makes the backlog merge without conflicts, and turns on the team's gates.",
         )
+
+
+def _show_what_closing_needs(repo: Repo) -> None:
+    """Detection runs nothing, so a person should see its result and try it once."""
+    required = repo.config().testing.required(None)
+    if required:
+        output.say("\n", ("Closing a feature needs", "bold"), " (try it with `harness test`)")
+    width = max((len(each.name) for each in required), default=0)
+    for each in required:
+        place = "" if each.folder == "." else f"  in {each.folder}/"
+        output.say(f"  {each.name:<{width}}  {each.command}", (place, "dim"))
 
 
 def _has_remote(repo: Repo) -> bool:

@@ -47,7 +47,7 @@ CHECKERS = (
     *(Checker(name, "lint", "javascript") for name in ("knip", "jshint")),
     Checker("markdownlint", "lint", "javascript", "markdownlint(?:-cli2)?"),
     Checker("tsc", "typecheck", "javascript", "tsc|vue-tsc|tsgo", "--noEmit"),
-    *(Checker(name, "typecheck", "javascript") for name in ("tsd", "svelte-check")),
+    *(Checker(name, "typecheck", "javascript") for name in ("tsd", "tstyche", "svelte-check")),
     Checker("golangci-lint", "lint", "other", r"golangci-lint(?:@\S+)? run"),
     Checker("go vet", "lint", "other"),
     Checker("staticcheck", "lint", "other"),
@@ -71,6 +71,7 @@ LAUNCHER = (
 _REWRITES = r"--(?:fix|write|apply|unsafe|auto-?correct|in-place|add-noqa|allow-dirty)[\w=-]*"
 # Short flags mean other things to other programs.
 _SHORT_REWRITES = {"prettier": "-w", "codespell": "-w", "rubocop": "-[aAx]", "gofmt": "-w"}
+_OWN_GO_FILES = 'grep -Ev "(^|/)(vendor|testdata)/"'  # as `go fmt ./...` has it
 _NEVER_ENDS = r"--watch\S*|--interactive"
 _ONLY_WITH_FIXES = r"--exit-non-zero-on-\w+|--show-fixes|--output-format[ =]github"
 
@@ -95,7 +96,8 @@ def reading_form(call: Call, folder: Path) -> str | None:
     checker, dropped = call.checker, f"{_writing_flags(call.checker)}|{_ONLY_WITH_FIXES}"
     if checker.name == "gofmt":  # It lists the files that it would change, and exits with 0.
         program = "gofmt" if call.program == "go fmt" else call.program
-        return f"sh -c '! {program}{' -s' * _has(call, '-s')} -l . | grep .'"
+        # With stderr, a missing program or a file that does not parse fails too.
+        return f"sh -c '! {program}{' -s' * _has(call, '-s')} -l . 2>&1 | {_OWN_GO_FILES}'"
     plain = call._replace(arguments=re.sub(rf" (?:{dropped})(?= |$)", "", call.arguments))
     added = _lacking(plain, folder)
     if added == " --noEmit" and _has(call, "-b|--build"):

@@ -6,20 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from testing.detection import precommit
-from testing.detection.checkers import LAUNCHER
+from testing.detection import precommit, tox
+from testing.detection.checkers import BY_NAME
 from testing.detection.commands import Check, checks_in, simple_commands
 from testing.detection.reading import listed_at, table_at, yaml_of
 from workspace import text
 
 _WORKFLOWS = tuple(f".{site}/workflows/*.y*ml" for site in ("github", "gitea", "forgejo"))
 _MAX_MATRIX = 12
+_RUSTFMT = "cargo fmt --all --check"
 _GITLAB = ".gitlab-ci.yml"
 _ON_A_CHANGE = {"pull_request", "pull_request_target", "push", "merge_group", "workflow_call"}
 _NAMED_AS_A_CHECK = (
-    r"(?<![\w/.-])(?:\w+:)?(?:lint|type-?check|typing|types|fmt|format|style)(?![\w/.])"
+    r"(?<![\w/.-])(?:\w+:)?(?:lint|type-?check|typing|types|fmt|format|style|mypy|pyright)"
+    r"(?![^\W_]|[/.])"
 )
-_RUNS_A_TASK = rf"{LAUNCHER}(?:npm|pnpm|yarn|bun|make|just|tox|nox|hatch|poe|task|turbo|nx|mise) "
+_RUNS_A_TASK = r"(?:^| )(?:npm|pnpm|yarn|bun|make|just|tox|nox|hatch|poe|task|turbo|nx|mise) "
 
 # By action: the command, where `{name}` is an input and `{name|text}` has a default.
 _ACTIONS = {
@@ -31,7 +33,7 @@ _ACTIONS = {
     "jakebailey/pyright-action": "pyright",
     "actions-rs/cargo": "cargo {command} {args}",
     "actions-rs/clippy-check": "cargo clippy {args}",
-    "actions-rust-lang/rustfmt": "cargo fmt --all --check",
+    "actions-rust-lang/rustfmt": _RUSTFMT,
     "pre-commit/action": "pre-commit run --all-files",
     "j178/prek-action": "pre-commit run --all-files",
 }
@@ -54,12 +56,26 @@ def ci_checks(root: Path) -> Iterator[Check]:
         for command, folder in simple_commands(script, start):
             if not folder.is_relative_to(root) or not os.path.isdir(folder):
                 continue
-            if precommit.runs_every_hook(command, folder):
-                runs_pre_commit = True
-            else:
-                yield from _checks_of(step, command, folder, root)
+            for each in tox.one_for_each_environment(command, folder):
+                if precommit.runs_every_hook(each, folder):
+                    runs_pre_commit = True
+                else:
+                    yield from _checks_of(step, each, folder, root)
+    yield from _of_other_repos(root)
     if runs_pre_commit:
         yield from _of_pre_commit(root)
+
+
+def _of_other_repos(root: Path) -> Iterator[Check]:
+    """A job that calls another repo's workflow cannot be read, so its name has to tell."""
+    for source, workflow in _workflows(root):
+        for job in table_at(workflow, "jobs").values():
+            called = str(table_at(job).get("uses", "")).partition("@")[0]
+            name = "" if called.startswith("./") else Path(called).stem
+            if name in ("fmt", "rustfmt") and (root / "Cargo.toml").exists():
+                yield Check(("rustfmt",), _RUSTFMT, root, called, source)
+            elif name in BY_NAME or re.search(_NAMED_AS_A_CHECK, name):
+                yield Check((name if name in BY_NAME else called,), None, root, called, source)
 
 
 def _checks_of(step: _Step, command: str, folder: Path, root: Path) -> Iterator[Check]:
@@ -67,8 +83,8 @@ def _checks_of(step: _Step, command: str, folder: Path, root: Path) -> Iterator[
         command = re.sub(r"^cargo .*clippy.*", r"\g<0> -- -D warnings", command)
     command = command.replace(" --skip-pkg-install", "")  # In CI an earlier tox step installs.
     checks = list(checks_in(command, folder, root))
-    is_task = re.match(_RUNS_A_TASK, command) and not re.search(
-        r" (?:install|add|i|--notest) ", command
+    is_task = re.search(_RUNS_A_TASK, command) and not re.search(
+        r" (?:install|add|i|--notest) |^echo ", command
     )
     if not checks and is_task and re.search(_NAMED_AS_A_CHECK, command):
         checks = [Check((command,), None, folder, command)]
@@ -86,11 +102,16 @@ def _of_pre_commit(root: Path) -> Iterator[Check]:
         yield Check((precommit.EVERY_HOOK,), None, root, written, precommit.CONFIG)
 
 
-def _steps(root: Path) -> Iterator[_Step]:
+def _workflows(root: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for path in sorted(path for glob in _WORKFLOWS for path in root.glob(glob)):
         workflow = yaml_of(path)
         if _runs_on_a_change(workflow.get("on")):
-            yield from _workflow_steps(path.relative_to(root).as_posix(), workflow)
+            yield path.relative_to(root).as_posix(), workflow
+
+
+def _steps(root: Path) -> Iterator[_Step]:
+    for source, workflow in _workflows(root):
+        yield from _workflow_steps(source, workflow)
     for name, job in yaml_of(root / _GITLAB).items():
         job = table_at(job)
         is_optional = job.get("allow_failure") == "true" or job.get("when") == "manual"

@@ -7,6 +7,7 @@ in it is declared by itself, in the form that changes no file.
 import contextlib
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -92,6 +93,16 @@ def tools_of(command: str, folder: Path) -> set[str]:
     return {call.checker.name for _, call in _calls(lines_of(command, folder))}
 
 
+def targets_of(command: str, folder: Path) -> dict[str, set[str]]:
+    """By checker, the paths that it is given. `.` stands for a call that names none."""
+    targets: dict[str, set[str]] = {}
+    for line, call in _calls(lines_of(command, folder)):
+        words = (os.path.normpath(word.strip("\"'")) for word in call.arguments.split())
+        named = {each for each in words if "*" in each or os.path.exists(line.folder / each)}
+        targets.setdefault(call.checker.name, set()).update(named or {"."})
+    return targets
+
+
 def _calls(lines: list[Line]) -> Iterator[tuple[Line, Call]]:
     for line in lines:
         # As in `test -z "$(gofmt -l .)"`.
@@ -117,6 +128,8 @@ def checks_in(command: str, folder: Path, root: Path) -> Iterator[Check]:
         elif re.match(r"\w+=|cross-env ", call.launcher):
             call = call._replace(launcher=f"env {call.launcher.removeprefix('cross-env ')}")
         form = reading_form(call, line.folder)
+        if form and not _is_plain(form) and _is_plain(form.replace("*", "")):
+            form = shlex.join(["sh", "-c", form])  # for its globs
         is_usable = form and (call.checker.name == "gofmt" or _is_plain(form))
         yield Check((call.checker.name,), form if is_usable else None, line.folder, line.text)
 

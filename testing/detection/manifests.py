@@ -12,8 +12,16 @@ from testing.scripts import package_scripts, read_script, task_file
 _NAMES = (
     *("lint", "lint:check", "check:lint", "test:lint", "eslint", "vet", "clippy"),
     *("typecheck", "type-check", "check-types", "check:types", "check:type", "types:check"),
-    *("test:types", "types", "tsc", "mypy", "typing"),
-    *("format:check", "check:format", "fmt:check", "prettier:check", "format-check", "fmt-check"),
+    *("test:types", "test:typescript", "types", "tsc", "mypy", "typing"),
+    *(
+        "format:check",
+        "check:format",
+        "test:format",
+        "fmt:check",
+        "prettier:check",
+        "format-check",
+        "fmt-check",
+    ),
     *("check-format", "check-fmt", "check", "format", "fmt", "prettier"),
 )
 # The command, the files that belong to its checker alone, and its section in a shared one.

@@ -1,16 +1,19 @@
 """The checkers among a repo's pre-commit hooks. `pre-commit run` itself would rewrite files."""
 
+import contextlib
 import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from testing.detection.checkers import BY_NAME, LAUNCHER, call_in, only_reads
+from testing.detection.checkers import BY_NAME, LAUNCHER, Ecosystem, call_in, only_reads
 from testing.detection.commands import Check, checks_in, lines_of, simple_commands
 from testing.detection.launchers import python_tool_launcher
 from testing.detection.reading import listed_at, table_at, yaml_of
 from testing.detection.stacks import depends_on
+from testing.scripts import read_script
+from workspace import git
 
 CONFIG = ".pre-commit-config.yaml"
 EVERY_HOOK = "pre-commit run --all-files"
@@ -78,24 +81,49 @@ def _checks_of(root: Path, repo: dict[str, Any], hook: dict[str, Any]) -> Iterat
             (tool,), f"{launcher}pre-commit run {shlex.quote(name)} --all-files", root, name
         )
         return
+    ecosystem = BY_NAME[tool].ecosystem
     paths = _paths(hook) if takes_files else []
-    is_node_tool = BY_NAME[tool].ecosystem == "javascript"
-    if paths is None or (is_node_tool and is_own_copy):
+    is_limited = paths is None or (takes_files and _excludes_a_file(root, hook, ecosystem))
+    if is_limited or (ecosystem == "javascript" and is_own_copy):
         yield Check((tool,), None, root, name)
         return
     paths = paths or (["."] if takes_files and tool in _NEED_A_PATH else [])
+    version = _pinned_version(root, repo) if is_own_copy and ecosystem == "python" else None
+    if version and line.startswith(program):  # Another version would give another verdict.
+        line = f"uvx {program}@{version}{line.removeprefix(program)}"
     for check in checks_in(" ".join([line, *paths]), root, root):
-        pinned = re.fullmatch(r"v?(\d[\d.]+)", str(repo.get("rev")))
-        if check.command and pinned:
-            same = check.command.replace(f"--with {program} ", f"--with {program}=={pinned[1]} ")
-            check = check._replace(command=same)
         yield check._replace(written=name)
+
+
+def _pinned_version(root: Path, repo: dict[str, Any]) -> str | None:
+    """`pre-commit autoupdate --freeze` writes a commit, and its tag as a comment."""
+    revision = str(repo.get("rev"))
+    frozen = re.search(rf"{re.escape(revision)}\W* # frozen: (\S+)", read_script(root / CONFIG))
+    found = re.fullmatch(r"v?(\d+\.[\d.]+)", frozen[1] if frozen else revision)
+    return found[1] if found else None
+
+
+def _excludes_a_file(root: Path, hook: dict[str, Any], ecosystem: Ecosystem) -> bool:
+    """Whether pre-commit keeps a file from the checker, which alone would find fault with it."""
+    settings = yaml_of(root / CONFIG)
+    excluded = [str(each["exclude"]) for each in (settings, hook) if each.get("exclude")]
+    if not (excluded or settings.get("files")):
+        return False
+    pathspecs = ("*.py", "*.pyi") if ecosystem == "python" else ()
+    if git.find_checkout(root):
+        with contextlib.suppress(re.error):
+            return any(
+                not re.search(str(settings.get("files", "")), path)
+                or any(re.search(each, path) for each in excluded)
+                for path in git.tracked_files(root, *pathspecs)
+            )
+    return True
 
 
 def _paths(hook: dict[str, Any]) -> list[str] | None:
     """The folders to which `files` limits a hook. None where a limit cannot be said as folders."""
     files = str(hook.get("files") or "")
     found = re.fullmatch(r"\^\(?([\w/|-]+?)/?\)?/?(?:\.[*+](?:\\\.py\$?)?)?", files)
-    if hook.get("exclude") or (files and not found and not re.fullmatch(r"\\\.\w+\??\$", files)):
+    if files and not found and not re.fullmatch(r"\\\.\w+\??\$", files):
         return None
     return [each.rstrip("/") for each in found[1].split("|")] if found else []

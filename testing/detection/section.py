@@ -54,7 +54,7 @@ def detect_testing(root: Path) -> dict[str, Any]:
     section: dict[str, Any] = {f"{name}Command": each for name, each in (checks | tests).items()}
     section["suites"] = checking_suites | _named(suites)
     at_root = [name for name, suite in checking_suites.items() if "folder" not in suite]
-    if checks:
+    if checks or at_root:
         section["requiredToClose"] = [*checks, *at_root, *list(tests)[:1]]
     return {key: value for key, value in section.items() if value}
 

@@ -220,9 +220,9 @@ def python_launcher(root: Path, program: str) -> str:
 def depends_on(root: Path, package: str) -> bool:
     tables = (table_at(read_package(root), kind) for kind in ("dependencies", "devDependencies"))
     requirement = rf"""(?m)(?:^\s*|["']){re.escape(package)}(?:$|["'\[<>=~!;]| +[<>=~!])"""
-    return any(package in table for table in tables) or bool(
-        re.search(requirement, _python_manifests(root))
-    )
+    # isort's `profile = "black"` is a setting, and no requirement.
+    manifests = re.sub(r"""= *["'][\w-]+["']""", "= ", _python_manifests(root))
+    return any(package in table for table in tables) or bool(re.search(requirement, manifests))
 
 
 def _django(root: Path) -> str | None:

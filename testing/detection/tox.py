@@ -21,6 +21,15 @@ def commands_of(line: str, folder: Path) -> list[str]:
     return [_without_substitutions(each) for each in dict.fromkeys(commands)]
 
 
+def one_for_each_environment(line: str, folder: Path) -> list[str]:
+    """`tox` as `tox -e lint` and so on, since an environment installs the checkers that it runs."""
+    found = re.fullmatch(rf"({LAUNCHER}tox(?: run| r)?)(?: -e ?([\w.,-]+))?", line)
+    if not found:
+        return [line]
+    listed = found[2].split(",") if found[2] else _environments(folder)[1]
+    return [f"{found[1]} -e {name}" for name in listed] or [line]
+
+
 def _environments(folder: Path) -> tuple[dict[str, list[str]], list[str]]:
     ini = read_script(folder / "tox.ini").replace("\\\n", " ")
     environments = {

@@ -1,15 +1,19 @@
 """Setup declares the linter, the formatter's check and the type checker, and doctor the rest."""
 
 import json
+import shlex
+import shutil
+import subprocess
 
 import pytest
 
-from testing.detection.checks import only_in_ci
+from testing.detection.checks import advice_on, only_in_ci
 from testing.detection.section import detect_testing
-from tests.support import harness, harness_json, read_json, write
+from tests.support import git, harness, harness_json, read_json, write
 from workspace.config.model import Config
 
 UV = {"uv.lock": ""}
+OWN_GO = 'grep -Ev "(^|/)(vendor|testdata)/"'
 
 
 def package(dev=(), **scripts):
@@ -78,11 +82,38 @@ def checks(root, contents):
         (
             UV | hooks({"id": "ruff", "args": ["--fix"], "files": "^(src|tests)/"}, "mypy"),
             {
-                "lint": "uv run --with ruff==1.2 ruff check src tests",
+                "lint": "uvx ruff@1.2 check src tests",
                 "typecheck": "uv run --with pre-commit pre-commit run mypy --all-files",
             },
         ),
-        (hooks("black", "isort"), {"format": "black --check .", "isort": "isort --check-only ."}),
+        (
+            hooks("black", "isort"),
+            {"format": "uvx black@1.2 --check .", "isort": "uvx isort@1.2 --check-only ."},
+        ),
+        (
+            workflow("tox") | {"tox.ini": "[tox]\nenvlist = py3,a\n[testenv:a]\ncommands = mypy ."},
+            {"typecheck": "tox -e a"},
+        ),
+        (
+            hooks("black") | {"pyproject.toml": '[tool.isort]\nprofile = "black"'},
+            {"format": "uvx black@1.2 --check ."},
+        ),
+        (hooks("black") | {"requirements-dev.txt": "black==24.1"}, {"format": "black --check ."}),
+        (
+            {".pre-commit-config.yaml": "repos:\n- rev: 83 # frozen: v2.1\n  hooks: [{id: ruff}]"},
+            {"lint": "uvx ruff@2.1 check"},
+        ),
+        (package(test='pnpm run "/^test:.*/"', test_lint="eslint .", test_spec="jest"), {}),
+        (workflow("ruff check") | {"Makefile": "fmt:\n\tblack .\n"}, {"lint": "ruff check"}),
+        (
+            workflow("ruff check", "nox -s typing") | {"mypy.ini": ""},
+            {"lint": "ruff check", "typecheck": "mypy ."},
+        ),
+        (
+            workflow("mypy a", "mypy --platform win32 a/b.py", "mypy c", "codespell a/*.py")
+            | {"a/b.py": "", "c/d.py": ""},
+            {"typecheck": "mypy a", "mypy": "mypy c", "codespell": "sh -c 'codespell a/*.py'"},
+        ),
         (hooks({"id": "black", "stages": ["manual"]}, "trailing-whitespace"), {}),
         (
             hooks({"id": "a", "entry": "mypy app", "pass_filenames": False}, repo="local"),
@@ -95,7 +126,7 @@ def checks(root, contents):
         ),
         (
             workflow({"uses": "golangci/golangci-lint-action@v8"}, 'test -z "$(gofmt -s -l .)"'),
-            {"lint": "golangci-lint run", "format": "sh -c '! gofmt -s -l . | grep .'"},
+            {"lint": "golangci-lint run", "format": f"sh -c '! gofmt -s -l . 2>&1 | {OWN_GO}'"},
         ),
         (
             workflow("cargo clippy", "cargo fmt --all -- --check", env={"RUSTFLAGS": "-Dwarnings"}),
@@ -146,7 +177,10 @@ def test_what_is_declared_and_required(tmp_path, contents, expected):
         (workflow({"run": "mypy .", "env": {"A": "${{ secrets.A }}"}}), []),
         (workflow("mypy .", environment="production"), []),
         (workflow("mypy ${{ inputs.folder }}"), []),
-        (workflow("pre-commit run --all-files") | hooks("ruff-format"), ["ruff format --check"]),
+        (
+            workflow("pre-commit run --all-files") | hooks("ruff-format"),
+            ["uvx ruff@1.2 format --check"],
+        ),
     ],
 )
 def test_never_a_command_that_rewrites_deploys_or_needs_a_secret(tmp_path, contents, expected):
@@ -169,7 +203,7 @@ def test_what_harness_may_not_declare_is_left_for_doctor(tmp_path):
 
 def test_setup_requires_the_checks_and_doctor_names_a_later_one(root):
     write(root, {"pytest.ini": ""} | workflow("ruff format --check ."))
-    harness(root, "setup", "--clients", "claude")
+    assert "format  ruff format --check ." in harness(root, "setup", "--clients", "claude").stdout
     assert read_json(root / "harness.config.json")["testing"] == {
         "formatCommand": "ruff format --check .",
         "fastCommand": "python -m pytest",
@@ -190,3 +224,66 @@ def test_a_config_with_a_suite_named_format_still_loads():
     assert Config.model_validate({"testing": suites}).testing.required(None)[0].command == "a"
     with pytest.raises(ValueError, match="another name"):
         Config.model_validate({"testing": suites | {"formatCommand": "b"}})
+
+
+def test_doctor_names_tasks_and_workflows_that_cannot_be_read(tmp_path):
+    called = {name: {"uses": f"o/r/{name}.yml@v1"} for name in ("fmt", "clippy", "audit")}
+    other = {".github/workflows/b.yml": {"on": "push", "jobs": called}, "Cargo.toml": ""}
+    task = "uvx --python $(cat .version) nox -s mypy_api"
+    write(tmp_path, workflow(task, "nox -s docs") | other)
+    left = [each.written for each in only_in_ci(tmp_path, required(tmp_path))]
+    assert left == [task, "o/r/clippy.yml"]
+    assert checks(tmp_path, {}) == {"format": "cargo fmt --all --check"}
+
+
+def test_doctor_names_a_hook_that_has_moved_to_another_version(tmp_path):
+    write(tmp_path, workflow("pre-commit run -a") | hooks("ruff"))
+    testing = Config.model_validate({"testing": detect_testing(tmp_path)}).testing
+    assert not list(only_in_ci(tmp_path, testing.required(None)))
+    config = tmp_path / ".pre-commit-config.yaml"
+    config.write_text(config.read_text().replace("v1.2", "v1.3"))
+    [left] = only_in_ci(tmp_path, testing.required(None))
+    assert left.written == "uvx ruff@1.3 check"
+    assert "`lint` runs 1.2" in advice_on(left, tmp_path, testing)
+
+
+@pytest.mark.parametrize(("excluded", "declared"), [("old.svg", ["lint"]), ("old.py", [])])
+def test_a_checker_is_not_set_on_files_that_pre_commit_keeps_from_it(root, excluded, declared):
+    config = hooks("ruff")
+    config[".pre-commit-config.yaml"]["exclude"] = "^legacy/"
+    write(root, config | {f"legacy/{excluded}": "", "ruff.toml": ""})
+    git(root, "add", ".")
+    assert list(checks(root, {})) == declared
+
+
+@pytest.mark.skipif(not shutil.which("gofmt"), reason="needs Go")
+@pytest.mark.parametrize(
+    ("program", "path", "source", "passes"),
+    [
+        ("gofmt", "a.go", "package a\n", True),
+        ("gofmt", "a.go", "package  a\n", False),
+        ("gofmt", "a.go", "package {\n", False),
+        ("gofmt", "vendor/b/a.go", "package  a\n", True),
+        ("not-installed", "a.go", "package a\n", False),
+    ],
+)
+def test_the_check_of_go_formatting(tmp_path, program, path, source, passes):
+    [command] = checks(tmp_path, workflow("go fmt ./...") | {path: source}).values()
+    words = shlex.split(command.replace("gofmt", program))
+    assert (subprocess.run(words, cwd=tmp_path, check=False).returncode == 0) == passes
+    assert (tmp_path / path).read_text() == source
+
+
+def test_a_feature_closes_only_once_the_detected_checks_pass(root):
+    write(root, {"Makefile": "lint:\n\tflake8\ntest:\n\ttrue\n"})
+    write(root, {".venv/pyvenv.cfg": "", ".venv/bin/flake8": "#!/bin/sh\ntest ! -e bad.py\n"})
+    write(root, {"bad.py": "", ".gitignore": ".venv\n"})
+    (root / ".venv/bin/flake8").chmod(0o755)
+    harness(root, "setup", "--clients", "claude")
+    harness(root, "feature", "add", "a", "--start")
+    harness(root, "test", code=1)
+    refused = harness(root, "feature", "set", "a", "done", code=1)
+    assert "make lint" in refused.stdout + refused.stderr
+    (root / "bad.py").unlink()
+    harness(root, "test")
+    harness(root, "feature", "set", "a", "done")
