@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from agent.providers import COPILOT, GEMINI, PROVIDERS, Api, Program
+from agent.providers import COPILOT, GEMINI, PROVIDERS, ModelApi, Program
 from agent.request import AgentOptions
 from workspace.config.model import AgentRouting, Provider
 from workspace.errors import HarnessError
@@ -15,7 +15,7 @@ from workspace.processes import split_command
 
 @dataclass(frozen=True)
 class Endpoint:
-    api: Api
+    api: ModelApi
     key: str = field(repr=False)
     base_url: str | None  # None is the SDK's own default
 
@@ -110,7 +110,7 @@ def _checked_key(key: str) -> str:
     return key
 
 
-def _base_url(api: Api, given: str | None) -> str | None:
+def _base_url(api: ModelApi, given: str | None) -> str | None:
     """With or without `/v1`: Anthropic's SDK adds it, and OpenAI's expects it to be there."""
     variable = f"{api.sdk.upper()}_BASE_URL"
     url = given or os.environ.get(variable)

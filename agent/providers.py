@@ -7,7 +7,7 @@ from workspace.config.model import Provider as ProviderName
 Lane = Literal["fast", "deep"]
 
 
-class Api(NamedTuple):
+class ModelApi(NamedTuple):
     sdk: Literal["anthropic", "openai"]
     key_variable: str
 
@@ -30,13 +30,13 @@ class Models(NamedTuple):
 class Provider(NamedTuple):
     """With both an API and a program, a key decides for the API."""
 
-    api: Api | None
+    api: ModelApi | None
     program: Program | None
     models: Models
 
 
-ANTHROPIC = Api("anthropic", "ANTHROPIC_API_KEY")
-OPENAI = Api("openai", "OPENAI_API_KEY")
+ANTHROPIC = ModelApi("anthropic", "ANTHROPIC_API_KEY")
+OPENAI = ModelApi("openai", "OPENAI_API_KEY")
 
 CLAUDE = Program("claude", ("-p", "--model"))
 CODEX = Program("codex", ("exec", "--skip-git-repo-check", "-", "-m"))

@@ -73,11 +73,11 @@ class Authorship:
         return moves.uncommitted_merge(checkout) if checkout else None
 
     @cached_property
-    def _new_commits(self) -> list[moves.LoggedCommit]:
+    def _new_commits(self) -> list[moves.ReachedCommit]:
         return moves.commits_after(self._root, self._before.commit)
 
     @cached_property
-    def _own_commits(self) -> list[tuple[moves.Move, moves.LoggedCommit]]:
+    def _own_commits(self) -> list[tuple[moves.Move, moves.ReachedCommit]]:
         """Each as it was made, and as it stands on the branch now."""
         written = [move for move in self._moves if move.is_written_here]
         present = {each.identity: each for each in self._new_commits} if written else {}

@@ -74,7 +74,8 @@ def guarded_file_findings(change: Change, client_settings: Sequence[str]) -> Ite
         return  # This change sets harness up, which is a finding of its own.
     diff = change.diff
     for folder, (code, what) in _OWN_FOLDERS.items():
-        if paths := [path for path in diff.paths if path.startswith(folder)]:
+        paths = [path for path in diff.paths if path.startswith(folder)]
+        if paths:
             message = f"{text.listed(paths, 3)} changed, which is {what}"
             yield Finding("needs_person", code, message, paths[0])
     globs = [f"{glob.rstrip('/')}{end}" for glob in client_settings for end in ("", "/*")]

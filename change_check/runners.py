@@ -110,7 +110,8 @@ def is_runner_file(path: str) -> bool:
 
 
 def runner_findings(diff: Diff) -> Iterator[Finding]:
-    matches = {path: match for path in diff.paths if (match := _ANY.search(path))}
+    searched = {path: _ANY.search(path) for path in diff.paths}
+    matches = {path: match for path, match in searched.items() if match}
     for edit in diff.edits(matches):
         part = list(_PARTS.values())[(matches[edit.path].lastindex or 0) - 1]
         before, now = (_read(part, side) for side in edit.texts())

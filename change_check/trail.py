@@ -56,7 +56,8 @@ def _unclaimed_source(
     if work or not change.rules.gates.require_feature:
         return
     is_source = matcher(source_of(backlog, source_pattern(change.rules, managed)))
-    if source := list(filter(is_source, change.diff.paths)):
+    source = list(filter(is_source, change.diff.paths))
+    if source:
         yield Finding(
             "fails",
             "trail.no_feature",
@@ -100,8 +101,10 @@ class _Trail:
         self._approvals = Approvals(change.repo, mode=change.rules.gates.approval, base=change.tip)
         self._touched = set(change.diff.paths)
         for path in change.diff.paths:
-            while (path := path.rpartition("/")[0]) and path not in self._touched:
-                self._touched.add(path)
+            folder = path.rpartition("/")[0]
+            while folder and folder not in self._touched:
+                self._touched.add(folder)
+                folder = folder.rpartition("/")[0]
 
     def follow(self) -> None:
         old_features, features = self._before.everything, self._now.everything
@@ -116,7 +119,8 @@ class _Trail:
         closes = [each for each in features if self._was_closed_here(was.get(id(each)), each)]
         last = max(closes, key=lambda each: str(each.get("closed_at")), default=None)
         for feature in features:
-            if earlier := was.get(id(feature)):
+            earlier = was.get(id(feature))
+            if earlier:
                 self.edits += self._edits(earlier, feature)
             try:
                 closed = any(feature is each for each in closes)
@@ -133,7 +137,8 @@ class _Trail:
         elif before in ("done", "cancelled") and now != before:
             yield f"Reopened {label(feature)}, which was {before}"
         dropped = [each for each in dependencies(old) if each not in dependencies(feature)]
-        if unfinished := self._now.waits_for({"depends_on": dropped}):
+        unfinished = self._now.waits_for({"depends_on": dropped})
+        if unfinished:
             named = text.listed(labels_of(self._now, unfinished))
             yield f"Took the unfinished {named} off the dependencies of {label(feature)}"
 
@@ -222,7 +227,8 @@ class _Trail:
     def _evidence(self, feature: Feature, spec: Spec, names: list[str]) -> tuple[Requirement, ...]:
         evidence = evidence_of(self._now.places, feature, names, spec)
         missing = missing_tests(self._change.repo, evidence.tests, self._reported)
-        if problems := [*evidence.problems(), *(each.message for each in missing)]:
+        problems = [*evidence.problems(), *(each.message for each in missing)]
+        if problems:
             said = f"has evidence that does not hold. {text.clip(' '.join(problems), 600)}"
             self._note("fails", "evidence", feature, said, path=evidence.impl_path)
         return tuple(Requirement(name, tuple(evidence.tests.get(name, ()))) for name in names)

@@ -32,7 +32,7 @@ class _Space:
         self._ids = array("q")  # 0 in the row of an entry that is gone
         self._rows: dict[str, int] = {}  # by content hash
         self._waiting: dict[str, int] = {}  # by content hash, the ids that have no row yet
-        self._parts: dict[str, rows.Part] = {}
+        self._parts: dict[str, rows.Shard] = {}
         self._state: object = None
 
     def missing(self) -> list[int]:
@@ -40,15 +40,15 @@ class _Space:
         state = database.state_of(self._memory)
         if state != self._state:
             changed = database.read(self._memory, lambda db: rows.changed_parts(db, self._parts))
-            self._follow(dict.fromkeys(self._parts, rows.Part()) if changed is None else changed)
+            self._follow(dict.fromkeys(self._parts, rows.Shard()) if changed is None else changed)
             self._state = state
         for vector in vectors.read(self._file, sorted(self._waiting)) if self._waiting else ():
             self._keep(vector)
         return sorted(self._waiting.values(), reverse=True)
 
-    def _follow(self, changed: dict[str, rows.Part]) -> None:
+    def _follow(self, changed: dict[str, rows.Shard]) -> None:
         for name, part in changed.items():
-            before = self._parts.get(name, rows.Part())
+            before = self._parts.get(name, rows.Shard())
             for content_hash, entry_id in (dict.fromkeys(before.ids, 0) | part.ids).items():
                 if content_hash in self._rows:
                     self._ids[self._rows[content_hash]] = entry_id

@@ -22,7 +22,7 @@ class Term(NamedTuple):
         return any_of(f'"{phrase}"{"*" * self.is_prefix}' for phrase in self.phrases)
 
 
-class Query(NamedTuple):
+class MemoryQuery(NamedTuple):
     parts: list[Term | str]  # terms, with operators and brackets between them
     is_plain: bool  # no operators or quotes, so a partial match will do
 
@@ -39,15 +39,15 @@ def any_of(expressions: Iterable[str]) -> str:
     return f"({' OR '.join(expressions)})"
 
 
-def parse(text: str) -> Query:
+def parse(text: str) -> MemoryQuery:
     pieces = _PIECE.findall(text)
     is_quoted = any(re.fullmatch(r'".+"\*?', piece) for piece in pieces)
     if any(piece in _OPERATORS for piece in pieces):
         for syntax in ((*_OPERATORS, "(", ")"), _OPERATORS):
             parts = _parts(pieces, syntax)
             if _is_well_formed(parts):
-                return Query(parts, is_plain=False)
-    return Query(_parts(pieces, ()), is_plain=not is_quoted)
+                return MemoryQuery(parts, is_plain=False)
+    return MemoryQuery(_parts(pieces, ()), is_plain=not is_quoted)
 
 
 def _parts(pieces: list[str], syntax: tuple[str, ...]) -> list[Term | str]:
@@ -85,7 +85,7 @@ def _is_well_formed(parts: list[Term | str]) -> bool:
     return depth == -1 and parts.count("(") + parts.count("NOT") <= _MAX_GROUPS
 
 
-def loosened(query: Query) -> list[Term]:
+def loosened(query: MemoryQuery) -> list[Term]:
     """The terms that carry a question's meaning, each in the forms that an answer may use."""
     terms: list[Term] = []
     for term in query.terms:

@@ -39,22 +39,22 @@ def ids_by_hash(db: "Connection") -> dict[str, int]:
     return dict(db.execute("SELECT content_hash, id FROM memories"))
 
 
-class Part(NamedTuple):
+class Shard(NamedTuple):
     """The entries whose content hashes start alike."""
 
     fingerprint: int = 0
     ids: dict[str, int] = {}  # noqa: RUF012 (never changed); by content hash
 
 
-def changed_parts(db: "Connection", known: dict[str, Part]) -> dict[str, Part]:
+def changed_parts(db: "Connection", known: dict[str, Shard]) -> dict[str, Shard]:
     """SQLite sums a part up several times faster than it yields its rows, and few have changed."""
     changed, within = {}, "FROM memories WHERE content_hash >= ? AND content_hash < ?"
     for bounds in pairwise(_PART_BOUNDS):
         summary = db.execute(f"SELECT group_concat(content_hash), total(id) {within}", bounds)
         fingerprint = hash(summary.fetchone())
-        if fingerprint != known.get(bounds[0], Part()).fingerprint:
+        if fingerprint != known.get(bounds[0], Shard()).fingerprint:
             ids = dict(db.execute(f"SELECT content_hash, id {within}", bounds))
-            changed[bounds[0]] = Part(fingerprint, ids)
+            changed[bounds[0]] = Shard(fingerprint, ids)
     return changed
 
 

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from memory import rows
-from memory.query import Query, Term, loosened
+from memory.query import MemoryQuery, Term, loosened
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -21,7 +21,7 @@ class Vocabulary:
         self._db = db
         self._last_id = rows.last_id(db)
 
-    def complete_prefixes(self, query: Query) -> Query:
+    def complete_prefixes(self, query: MemoryQuery) -> MemoryQuery:
         """`cach*` as `cache OR caching`. FTS5 would first merge all matches of both."""
         parts = [self._completed(p) if isinstance(p, Term) else p for p in query.parts]
         return query._replace(parts=parts)
@@ -31,7 +31,7 @@ class Vocabulary:
         rarity = {term: self._rarity(term) for term in terms[: 4 * _MAX_TERMS]}
         return dict(sorted(rarity.items(), key=lambda pair: -pair[1])[:_MAX_TERMS])
 
-    def loose_terms(self, query: Query) -> list[Term]:
+    def loose_terms(self, query: MemoryQuery) -> list[Term]:
         """The terms for a partial match, in those of their forms that some entry holds."""
         typed = {phrase for term in query.terms for phrase in term.phrases}
         terms = (self._as_used(term, typed) for term in loosened(query)[: 4 * _MAX_TERMS])

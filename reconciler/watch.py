@@ -52,6 +52,7 @@ def _look(repo: Repo, request: Request) -> _Outlook:
         actions = prepare(repo, request).plan.actions
     except HarnessError as error:
         return _Outlook(obstacle=repo.describe(error))
-    if blocked := [f"{a.path}: {a.reason}" for a in actions if a.action == "blocked"]:
+    blocked = [f"{a.path}: {a.reason}" for a in actions if a.action == "blocked"]
+    if blocked:
         return _Outlook(obstacle="; ".join(blocked))
     return _Outlook(has_work=any(action.is_change for action in actions))

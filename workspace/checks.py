@@ -72,7 +72,8 @@ def folded(conditions: Iterable[Condition]) -> list[Condition]:
     shown = []
     for group in alike.values():
         shown += group[:_SHOWN_PER_CODE]
-        if rest := group[_SHOWN_PER_CODE:]:
+        rest = group[_SHOWN_PER_CODE:]
+        if rest:
             count = f"{len(rest):,} more, from: {rest[0].message}"
             shown.append(rest[0]._replace(message=count, feature=None))
     return shown

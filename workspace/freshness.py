@@ -39,13 +39,13 @@ class _Inputs:
             return not self._have_changed
 
     @cached_property
-    def _folders(self) -> list[tuple[str, watcher.Watch | None, list[str]]]:
+    def _folders(self) -> list[tuple[str, watcher.FolderWatch | None, list[str]]]:
         """Each folder with the inputs in it, and with a watch where they are many."""
         by_folder = defaultdict(list)
         for path in self.stamps:
             by_folder[os.path.dirname(path)].append(path)
         return [
-            (folder, watcher.Watch(folder) if _are_many_files(paths) else None, paths)
+            (folder, watcher.FolderWatch(folder) if _are_many_files(paths) else None, paths)
             for folder, paths in by_folder.items()
         ]
 

@@ -22,7 +22,7 @@ _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class Parts(NamedTuple):
+class CutText(NamedTuple):
     """A text cut at its front matter, with LF line ends."""
 
     header: str  # the YAML between the two `---` lines
@@ -39,7 +39,7 @@ class FrontMatter(NamedTuple):
     header: str = ""  # the YAML as written
 
 
-def split(text: str) -> Parts | None:
+def split(text: str) -> CutText | None:
     """None where there is no front matter. Raises `ContentError` where it never ends."""
     text = with_lf(text)
     opening = _OPENING.match(text)
@@ -49,7 +49,7 @@ def split(text: str) -> Parts | None:
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise ContentError("the front matter never ends; close it with a line ---", first_line - 1)
-    return Parts(text[opening.end() : closing.start()], text[closing.end() :], first_line)
+    return CutText(text[opening.end() : closing.start()], text[closing.end() :], first_line)
 
 
 def parse(text: str) -> FrontMatter:

@@ -100,7 +100,8 @@ def _sources() -> dict[str, Path]:
         ours = canonicalize_name(library.name) == DISTRIBUTION
         for file in library.files:
             needed = file.parts[0].endswith(".dist-info") if ours else file.parts[0] != ".."
-            if needed and os.path.isfile(source := str(file.locate())):
+            source = str(file.locate())
+            if needed and os.path.isfile(source):
                 sources[file.as_posix()] = Path(source)
     return sources | _own_files()
 

@@ -59,7 +59,8 @@ def parse(text: str) -> Any:
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
-        if marker := _CONFLICT_MARKER.search(text):
+        marker = _CONFLICT_MARKER.search(text)
+        if marker:
             line = text.count("\n", 0, marker.start()) + 1
             raise MergeConflictError(line) from error
         cause = f"is not valid JSON ({error.msg.removesuffix(' at')})"

@@ -1,22 +1,29 @@
 """The one Markdown parser, and which lines of a text are prose and which are code."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;:]*+[A-Za-z]")
 _HTML_COLOUR = re.compile(r"</?(?:span|font|mark)\b[^<>\n]*+>", re.IGNORECASE)
 
 
+class Fences(NamedTuple):
+    lines: set[int]  # The indexes of the lines in a fence.
+    unclosed: int | None  # The line of a fence that would swallow appended text.
+
+
 @cache
-def parser(inline: bool = True) -> "MarkdownIt":
+def parser(inline: bool = True, html: bool = True) -> "MarkdownIt":
     """Loaded at its first use. Without `inline` it finds only the blocks, and is quicker."""
     from markdown_it import MarkdownIt
 
-    made = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    made = MarkdownIt("commonmark", {"html": html}).enable(["table", "strikethrough"])
     return made if inline else made.disable("inline")
 
 
@@ -35,11 +42,28 @@ def fenced_lines(markdown: str, strict: bool = False) -> frozenset[int]:
         return frozenset()
     lines: set[int] = set()
     for token in parser(inline=False).parse(f"{markdown}\n"):
-        if token.type == "fence" and token.map:
-            span = range(*token.map)
-            if strict or len(span) == token.content.count("\n") + 2:
-                lines.update(span)
+        if token.type == "fence" and token.map and (strict or _is_closed(token)):
+            lines.update(range(*token.map))
     return frozenset(lines)
+
+
+def fences(lines: Sequence[str]) -> Fences:
+    """The code of an instruction file. A model takes a fence for one inside an HTML tag too."""
+    markdown = "".join(f"{line.rstrip()}\n" for line in lines)
+    code: set[int] = set()
+    unclosed = None
+    if may_hold_fences(markdown):
+        for token in parser(inline=False, html=False).parse(markdown):
+            if token.type == "fence" and token.map:
+                code.update(range(*token.map))
+                if token.level == 0 and not _is_closed(token):
+                    unclosed = token.map[0]
+    return Fences(code, unclosed)
+
+
+def _is_closed(fence: "Token") -> bool:
+    first, end = fence.map or (0, 0)
+    return end - first == fence.content.count("\n") + 2
 
 
 def without_colours(markdown: str) -> str:

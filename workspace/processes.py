@@ -109,7 +109,8 @@ def command_words(command: str) -> list[str]:
     words = split_command(command)
     escaped = "" if sys.platform == "win32" else r"|\\[^\r\n]"
     bare = re.sub(rf"""'[^']*'|"(?:\\"(?=.*")|[^"])*"{escaped}""", "", command.strip())
-    if found := _SHELL_OPERATOR.search(bare):
+    found = _SHELL_OPERATOR.search(bare)
+    if found:
         used = "a line break" if found[0].isspace() else f"`{found[0]}`"
         raise StartError(
             f"`{' '.join(command.split())}` uses {used}, but commands run without a shell. "
@@ -269,7 +270,7 @@ class _Collector:
 
     def _drain(self, pipe: IO[bytes]) -> None:
         with pipe:
-            while chunk := pipe.read(KEPT_BYTES):
+            for chunk in iter(lambda: pipe.read(KEPT_BYTES), b""):
                 room = KEPT_BYTES - len(self._head)
                 self._head += chunk[:room]
                 self._tail = (self._tail + chunk[room:])[-KEPT_BYTES:]

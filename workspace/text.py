@@ -20,7 +20,8 @@ def clean(text: str, what: str) -> str:
 
 
 def required(text: str, what: str) -> str:
-    if cleaned := clean(text, what):
+    cleaned = clean(text, what)
+    if cleaned:
         return cleaned
     raise HarnessError(f"{what} is blank. Give it some text.")
 

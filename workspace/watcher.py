@@ -20,7 +20,7 @@ MANY = 64  # Fewer files than this are quicker to look at than to watch.
 _LOCAL_FILE_SYSTEMS = ("btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs")
 
 _lock = threading.Lock()
-_watches: "WeakSet[Watch]" = WeakSet()
+_watches: "WeakSet[FolderWatch]" = WeakSet()
 _is_on = False
 
 
@@ -30,7 +30,7 @@ def turn_on() -> None:
     _is_on = sys.platform == "linux"
 
 
-class Watch:
+class FolderWatch:
     """One reader's view of one folder. It begins to watch at the first `take`."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:

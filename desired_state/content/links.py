@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from resources.editors.fences import fenced_code
+from workspace.markdown import fences
 
 Exists = Callable[[str], bool]  # by a path from the repo's root
 AT_ROOT = "."  # the place of a text that is read from the repo's root, such as a setting
@@ -52,5 +52,5 @@ def relinked(
     edited = [_LINK.sub(rewritten, line) for line in lines]
     if edited == lines:
         return text
-    code = fenced_code(lines).lines
+    code = fences(lines).lines
     return "".join(lines[n] if n in code else line for n, line in enumerate(edited))

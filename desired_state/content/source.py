@@ -7,13 +7,13 @@ from typing import Any, get_args
 
 from desired_state.content import globs
 from desired_state.content.model import OWN_NAME, SKILL_FILE, Item, ItemKind, as_skill_name, finding
-from resources.editors.fences import fenced_code
 from resources.model import Content
 from workspace import files, front_matter
 from workspace.conditions import Condition
 from workspace.config.model import ClientName
 from workspace.errors import ContentError, FileError, MergeConflictError
 from workspace.front_matter import FrontMatter
+from workspace.markdown import fences
 
 CLIENT_NAMES: tuple[str, ...] = get_args(ClientName)
 
@@ -76,7 +76,8 @@ def _conflict_line(text: str) -> int | None:
     """A rule about merging may show the markers, in a fence."""
     lines = text.splitlines(keepends=True)
     starts = {index for index, line in enumerate(lines) if line.startswith("<<<<<<< ")}
-    return min((index + 1 for index in starts - fenced_code(lines).lines), default=None)
+    outside_code = starts and starts - fences(lines).lines
+    return min((index + 1 for index in outside_code), default=None)
 
 
 def _check_name(kind: ItemKind, name: str) -> None:

@@ -34,7 +34,7 @@ class SessionSummary(_Details):
     session_key: str | None = None
 
 
-class Search(Arguments):
+class Find(Arguments):
     query: str
     type: EntryType | None = None
     feature: str | None = None
@@ -85,12 +85,12 @@ def summarize_session(call: Call, arguments: SessionSummary) -> Result:
 
 @tool(
     "mem_search",
-    "Search memory.",
-    Search,
+    "Find memory.",
+    Find,
     toolset="memory",
     if_cut=_IF_CUT,
 )
-def search(call: Call, arguments: Search) -> Result:
+def search(call: Call, arguments: Find) -> Result:
     """Gives an array of short entries, or with `full` the whole entries as Markdown."""
     hits = memory.search(call.repo, **arguments.model_dump(exclude={"full"}))
     if not hits:

@@ -71,7 +71,7 @@ class SectionText(Arguments):
     content: NonEmpty
 
 
-class Session(Arguments):
+class HistoryEntry(Arguments):
     agent: NonEmpty = Field(validation_alias=AliasChoices("agent", "agente"))
     plan: NonEmpty
     changes: NonEmpty = Field(validation_alias=AliasChoices("changes", "cambios"))
@@ -237,11 +237,11 @@ def set_next_step(call: Call, arguments: SectionText) -> Result:
 @tool(
     "history_append",
     "Record a session.",
-    Session,
+    HistoryEntry,
     toolset="workflow",
     risk="R1",
 )
-def append_history(call: Call, arguments: Session) -> Result:
+def append_history(call: Call, arguments: HistoryEntry) -> Result:
     """Adds a session to the history.
 
     It also accepts the names `agente`, `cambios`, `verificacion` and `cierre`.

@@ -7,9 +7,9 @@ ContentError.
 import re
 from typing import NamedTuple
 
-from resources.editors.fences import fenced_code
 from resources.editors.splicing import back_over_line_end, line_end_near
 from workspace.errors import ContentError
+from workspace.markdown import fences
 from workspace.text import with_lf
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -41,7 +41,7 @@ def put(text: str, markers: Markers, body: str) -> str:
         written = body.replace("\n", _line_end(lines[first]))
         edited = "".join([*lines[: first + 1], written, *lines[last:]])
     else:
-        unclosed = fenced_code(lines).unclosed if markers.markdown else None
+        unclosed = fences(lines).unclosed if markers.markdown else None
         if unclosed is not None:
             raise ContentError("has a code fence that is never closed; close it", unclosed + 1)
         edited = text + _appendix(text, f"{markers.start}\n{body}{markers.end}")
@@ -98,7 +98,7 @@ def _find(lines: list[str], markers: Markers) -> tuple[int, int] | None:
     """The indexes of the two marker lines."""
     found = [i for i, line in enumerate(lines) if line.strip() in (markers.start, markers.end)]
     if found and markers.markdown:
-        code = fenced_code(lines).lines
+        code = fences(lines[: found[-1] + 1]).lines
         found = [i for i in found if i not in code and not _CODE_INDENT.match(lines[i])]
     for order, index in enumerate(found):
         is_start = lines[index].strip() == markers.start

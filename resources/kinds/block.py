@@ -20,7 +20,7 @@ GIT_LINES = block.Markers("# harness-managed:start", "# harness-managed:end", ma
 _ANY_MARKER = re.compile(r"^\s*(<!-- harness-agents|# harness)-managed(:.+)?:(start|end)\b", re.M)
 
 
-class Block(Kind):
+class MarkedBlock(Kind):
     """A file can hold several. The key names a block, and the name stands in its markers."""
 
     medium = Disk()

@@ -71,7 +71,7 @@ class EntryKind(Kind):
         return self.editor.has_comments(files.decode(content.data), key, names)
 
 
-class Items(Kind):
+class ListItems(Kind):
     """The items of one JSON list, each under the name that `item_name` gives it."""
 
     medium = Disk()

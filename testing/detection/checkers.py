@@ -18,7 +18,7 @@ class Checker(NamedTuple):
     only_checks: str = ""  # A formatter rewrites files without one of these flags.
 
 
-class Call(NamedTuple):
+class CheckerCall(NamedTuple):
     """One command line that starts a checker."""
 
     checker: Checker
@@ -76,22 +76,22 @@ _NEVER_ENDS = r"--watch\S*|--interactive"
 _ONLY_WITH_FIXES = r"--exit-non-zero-on-\w+|--show-fixes|--output-format[ =]github"
 
 
-def call_in(line: str) -> Call | None:
+def call_in(line: str) -> CheckerCall | None:
     """`line` is one simple command, with single spaces."""
     for checker in CHECKERS:
         program = checker.started_by or rf"{checker.name}(?:@\S+)?"
         found = re.fullmatch(rf"({LAUNCHER}(?:\S*/)?)({program})((?: .*)?)", line)
         if found and not re.match(r" (--version|-V|--help|--init)\b", found[3]):
-            return Call(checker, found[1], found[2], found[3])
+            return CheckerCall(checker, found[1], found[2], found[3])
     return None
 
 
-def only_reads(call: Call, folder: Path) -> bool:
+def only_reads(call: CheckerCall, folder: Path) -> bool:
     """Whether the line, as it stands, changes no file and fails on a finding."""
     return not _has(call, _writing_flags(call.checker)) and not _lacking(call, folder)
 
 
-def reading_form(call: Call, folder: Path) -> str | None:
+def reading_form(call: CheckerCall, folder: Path) -> str | None:
     """The same check with nothing rewritten. None where that cannot be had."""
     checker, dropped = call.checker, f"{_writing_flags(call.checker)}|{_ONLY_WITH_FIXES}"
     if checker.name == "gofmt":  # It lists the files that it would change, and exits with 0.
@@ -105,7 +105,7 @@ def reading_form(call: Call, folder: Path) -> str | None:
     return f"{plain.launcher}{plain.program}{added}{plain.arguments}"
 
 
-def _has(call: Call, flags: str) -> bool:
+def _has(call: CheckerCall, flags: str) -> bool:
     return bool(re.search(rf" (?:{flags})(?= |$)", call.arguments))
 
 
@@ -115,7 +115,7 @@ def _writing_flags(checker: Checker) -> str:
     return "|".join(filter(None, [_REWRITES, _NEVER_ENDS, short]))
 
 
-def _lacking(call: Call, folder: Path) -> str:
+def _lacking(call: CheckerCall, folder: Path) -> str:
     """The flag to add, with a space before it."""
     checker = call.checker
     if checker.name == "gofmt":
@@ -131,7 +131,7 @@ def _lacking(call: Call, folder: Path) -> str:
     return f" {checker.only_checks.partition('|')[0]}"
 
 
-def _emits_nothing(call: Call, folder: Path) -> bool:
+def _emits_nothing(call: CheckerCall, folder: Path) -> bool:
     named = re.search(r" (?:-p|--project|-b|--build) ([^-\s]\S*)", call.arguments)
     return _says_no_emit(folder / (named[1] if named else "."), depth=4)
 

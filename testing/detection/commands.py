@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from testing.detection import tox
-from testing.detection.checkers import LAUNCHER, Call, call_in, only_reads, reading_form
+from testing.detection.checkers import LAUNCHER, CheckerCall, call_in, only_reads, reading_form
 from testing.detection.launchers import launcher_for
 from testing.detection.stacks import workspace_members
 from testing.scripts import package_scripts, steps
@@ -103,7 +103,7 @@ def targets_of(command: str, folder: Path) -> dict[str, set[str]]:
     return targets
 
 
-def _calls(lines: list[Line]) -> Iterator[tuple[Line, Call]]:
+def _calls(lines: list[Line]) -> Iterator[tuple[Line, CheckerCall]]:
     for line in lines:
         # As in `test -z "$(gofmt -l .)"`.
         inner = re.search(r"[(`]((?:gofmt|go fmt|gofumpt|goimports) [^)`]*)", line.text)

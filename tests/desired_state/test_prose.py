@@ -87,7 +87,7 @@ def test_every_command_and_flag_exists():
     lines = quoted(r"harness .+")
     assert lines
     for name, line in lines:
-        command, words = top, line.split()[1:]
+        command, words = top, line.partition(" -- ")[0].split()[1:]
         while words and hasattr(command, "commands"):
             assert words[0] in command.commands, (name, line)
             command = command.commands[words.pop(0)]

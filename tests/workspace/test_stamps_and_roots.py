@@ -28,7 +28,7 @@ def test_a_stamp_of_whole_seconds_stays_young_for_longer():
 def test_a_watch_that_lost_notices_says_that_anything_may_have_changed(tmp_path, monkeypatch):
     monkeypatch.setattr(watcher, "_is_on", False)
     watcher.turn_on()
-    watch = watcher.Watch(tmp_path)
+    watch = watcher.FolderWatch(tmp_path)
     if [watch.take(), watch.take()] != [None, set()]:
         pytest.skip("this file system gives no notices")
     room = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())

@@ -56,7 +56,7 @@ class _KeptOutlines(Outlines):
 
     def __init__(self, folder: Path) -> None:
         super().__init__({})
-        self._folder, self._watch = folder, watcher.Watch(folder)
+        self._folder, self._watch = folder, watcher.FolderWatch(folder)
         self._stamps: dict[str, stamps.Stamp | None] = {}
 
     def refresh(self, read: Callable[[str], FeatureOutline | None]) -> None:
@@ -68,7 +68,7 @@ class _KeptOutlines(Outlines):
                 for name in filter(is_feature_file, written):
                     self._look_at(name, read)
             except BaseException:
-                self._watch = watcher.Watch(self._folder)  # The old one will not tell again.
+                self._watch = watcher.FolderWatch(self._folder)  # The old one will not tell again.
                 raise
 
     def _look_at(self, name: str, read: Callable[[str], FeatureOutline | None]) -> None:

@@ -60,7 +60,8 @@ def is_blank(path: Path) -> bool:
 def parse_config(text: str, read_pinned: ReadPinned | None = None) -> Config:
     """With `read_pinned`, the defaults of the presets that it extends lie below its own keys."""
     document = json_text.parse_jsonc(text)
-    if read_pinned and (presets := extended_presets(document)):
+    presets = extended_presets(document) if read_pinned else None
+    if read_pinned and presets:
         defaults = [_pinned_defaults(folder, read_pinned) for folder in pinned_folders(presets)]
         document = layered([*defaults, document])
     return _validated(document)
@@ -115,7 +116,8 @@ def unknown_keys(section: Section, prefix: str = "") -> Iterator[str]:
             known = [field.alias or name for name, field in fields.items()]
             yield f"unknown key {prefix}{key}{suggestion(key, known)}"
     for name, field in fields.items():
-        if isinstance(value := getattr(section, name), Section):
+        value = getattr(section, name)
+        if isinstance(value, Section):
             yield from unknown_keys(value, f"{prefix}{field.alias}.")
     for name, suite in section.suites.items() if isinstance(section, Testing) else ():
         yield from unknown_keys(suite, f"{prefix}suites.{name}.")

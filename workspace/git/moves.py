@@ -17,7 +17,7 @@ _QUIET = ("--no-show-signature", f"-{_MOST_COMMITS}")
 _WRITTEN = re.compile(r"commit\b|revert\b|(?:rebase|pull)\b[^:]*\(continue\)")
 
 
-class LoggedCommit(NamedTuple):
+class ReachedCommit(NamedTuple):
     id: str
     parents: list[str]
     identity: str  # stays the same through a rebase
@@ -28,7 +28,7 @@ class Move(NamedTuple):
 
     second: int
     origin: str | None  # where HEAD was before
-    commit: LoggedCommit
+    commit: ReachedCommit
     is_written_here: bool
 
 
@@ -41,19 +41,19 @@ def moves_since(root: Path, second: int) -> list[Move]:
         selector, action, commit, parents, identity = row.split("\0")
         moment = int(selector.rpartition("{")[2].rstrip("}"))
         if moment >= second:
-            made = LoggedCommit(commit, parents.split(), identity)
+            made = ReachedCommit(commit, parents.split(), identity)
             moves.append(Move(moment, origin, made, bool(_WRITTEN.match(action))))
         origin = commit
     return moves
 
 
-def commits_after(root: Path, commit: str | None) -> list[LoggedCommit]:
+def commits_after(root: Path, commit: str | None) -> list[ReachedCommit]:
     """Those that HEAD has and `commit` lacks, oldest first."""
     span = ["HEAD", f"^{commit}"] if commit else ["HEAD"]
     shape = "--format=%H%x00%P%x00%at %s"
     listed = output(root, "log", "--topo-order", *_QUIET, shape, "--end-of-options", *span, "--")
     rows = (row.split("\0") for row in reversed(decode(listed).split("\n")[:-1]))
-    return [LoggedCommit(each, parents.split(), identity) for each, parents, identity in rows]
+    return [ReachedCommit(each, parents.split(), identity) for each, parents, identity in rows]
 
 
 def paths_between(root: Path, old: str | None, new: str) -> list[str]:

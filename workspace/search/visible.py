@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workspace.config.model import ALWAYS_IGNORED, Config
 from workspace.globs import Ignored, ignored_by
-from workspace.search.walk import Tree, files_near, is_git_ignored, walk
+from workspace.search.walk import FileListing, files_near, is_git_ignored, walk
 from workspace.secrets.names import is_let_through, is_secret_file, secret_files
 
 
@@ -19,18 +19,18 @@ class Hidden(Enum):
     GIT_IGNORED = "git_ignored"
 
 
-def visible_tree(root: Path, config: Config) -> Tree:
+def visible_tree(root: Path, config: Config) -> FileListing:
     ignored = _ignored(config)
     paths, beyond_git_search = walk(root, ignored)
     secret = set(secret_files(paths, config.not_secret))
     if secret:
         paths = [path for path in paths if path not in secret]
     if not config.not_secret:
-        return Tree(paths, beyond_git_search)
+        return FileListing(paths, beyond_git_search)
     near = set(files_near(root, config.not_secret)).difference(paths)
     added = ignored.remove_from([path for path in near if is_let_through(path, config.not_secret)])
     unreached = None if beyond_git_search is None else beyond_git_search + added
-    return Tree(sorted(paths + added), unreached)
+    return FileListing(sorted(paths + added), unreached)
 
 
 def hidden_by_name(config: Config, path: str, opens: str) -> set[Hidden]:

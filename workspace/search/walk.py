@@ -27,7 +27,7 @@ SKIPPED_FOLDERS = tuple(pattern.removesuffix("/**") for pattern in ALWAYS_IGNORE
 _Rules = list[tuple[str, "GitIgnoreSpec"]]
 
 
-class Tree(NamedTuple):
+class FileListing(NamedTuple):
     """Sorted paths. Git's index may name links and deleted files: check with `plain_files`."""
 
     paths: list[str]
@@ -35,9 +35,9 @@ class Tree(NamedTuple):
     beyond_git_search: list[str] | None
 
 
-def walk(root: Path, ignored: Ignored) -> Tree:
-    paths, beyond_git_search = _ask_git(root) or Tree(_walk_folders(root, ignored), None)
-    return Tree(ignored.remove_from(sorted(paths)), beyond_git_search)
+def walk(root: Path, ignored: Ignored) -> FileListing:
+    paths, beyond_git_search = _ask_git(root) or FileListing(_walk_folders(root, ignored), None)
+    return FileListing(ignored.remove_from(sorted(paths)), beyond_git_search)
 
 
 def is_git_ignored(root: Path, path: str) -> bool:
@@ -98,7 +98,7 @@ def _git_has_a_say(root: Path) -> bool:
     return bool(git.visible_files(root) or (is_top and git.ignored_below(root)))
 
 
-def _ask_git(root: Path) -> Tree | None:
+def _ask_git(root: Path) -> FileListing | None:
     paths = git.visible_files(root, skipping=[f"/{folder}/" for folder in SKIPPED_FOLDERS])
     if not paths and not _git_has_a_say(root):
         return None
@@ -110,7 +110,7 @@ def _ask_git(root: Path) -> Tree | None:
         paths += inner
         unreached += inner
     # A file in conflict is listed once per stage.
-    return Tree(list(dict.fromkeys(paths)), unreached)
+    return FileListing(list(dict.fromkeys(paths)), unreached)
 
 
 def _in_nested_checkout(root: Path, folder: str) -> list[str] | None:

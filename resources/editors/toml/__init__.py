@@ -17,8 +17,8 @@ from resources.editors.splicing import (
     spliced,
 )
 from resources.editors.toml.lines import (
-    Line,
     LineKind,
+    Statement,
     parse,
     scan,
     scan_inline_table,
@@ -116,7 +116,7 @@ def _table_at(text: str, document: dict[str, Any], path: KeyPath) -> dict[str, A
     return table
 
 
-def _scope(text: str, lines: list[Line], path: KeyPath) -> _Scope:
+def _scope(text: str, lines: list[Statement], path: KeyPath) -> _Scope:
     table = max((line.table for line in lines if within(path, line.table)), key=len, default=())
     scope = _Scope(table, [line.member for line in entries_under(lines, table)])
     while True:
@@ -184,7 +184,7 @@ def _add(text: str, path: KeyPath, fields: Mapping[str, Any]) -> str:
 
 def _add_inline(
     text: str,
-    lines: list[Line],
+    lines: list[Statement],
     scope: _Scope,
     inline: Brackets,
     path: KeyPath,

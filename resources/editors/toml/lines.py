@@ -36,7 +36,7 @@ class LineKind(enum.Enum):
     ENTRY = enum.auto()
 
 
-class Line(NamedTuple):
+class Statement(NamedTuple):
     """One statement. An entry's value may run over several lines of text."""
 
     kind: LineKind
@@ -105,7 +105,7 @@ def _syntax_error(text: str, flat: str, message: str) -> ContentError:
     return error_at(text, len(text.rstrip()), cause)
 
 
-def scan(text: str) -> list[Line]:
+def scan(text: str) -> list[Statement]:
     lines, position = [], 0
     table: KeyPath = ()
     while position < len(text):
@@ -122,7 +122,7 @@ def scan(text: str) -> list[Line]:
         else:
             kind, member = LineKind.ENTRY, _scan_member(text, start)
         end = skip(_REST_OF_LINE, text, member.end)
-        lines.append(Line(kind, table, position, end, member))
+        lines.append(Statement(kind, table, position, end, member))
         position = skip(LINE_END, text, end)
     return lines
 

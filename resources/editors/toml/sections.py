@@ -17,17 +17,17 @@ from resources.editors.splicing import (
     skip,
     spliced,
 )
-from resources.editors.toml.lines import Line, LineKind
+from resources.editors.toml.lines import LineKind, Statement
 from resources.editors.toml.style import style_of
 from resources.editors.values import KeyPath, within
 
 
-def entries_under(lines: list[Line], header: KeyPath) -> list[Line]:
+def entries_under(lines: list[Statement], header: KeyPath) -> list[Statement]:
     return [line for line in lines if line.kind is LineKind.ENTRY and line.table == header]
 
 
 def add_entries(
-    text: str, lines: list[Line], header: KeyPath, path: KeyPath, entries: Mapping[str, Any]
+    text: str, lines: list[Statement], header: KeyPath, path: KeyPath, entries: Mapping[str, Any]
 ) -> Splice:
     """Add to the table at `path`, whose innermost existing section is `header`."""
     siblings = [line for line in entries_under(lines, header) if within(line.path, path)]
@@ -46,7 +46,7 @@ def add_entries(
     return insertion(after.end, line_end_near(text, after.end).join(spacing + rows))
 
 
-def _last_relative(lines: list[Line], path: KeyPath) -> int:
+def _last_relative(lines: list[Statement], path: KeyPath) -> int:
     """The index of the last line that shares most of `path`. Root keys precede every line."""
     for depth in range(len(path), -1, -1) if path else ():
         related = [index for index, line in enumerate(lines) if within(line.table, path[:depth])]
@@ -55,7 +55,7 @@ def _last_relative(lines: list[Line], path: KeyPath) -> int:
     return -1
 
 
-def _end_of_section(lines: list[Line], index: int) -> Line | None:
+def _end_of_section(lines: list[Statement], index: int) -> Statement | None:
     """The last line with text before the next header and the comments that describe that header."""
     end = index + 1
     while end < len(lines) and lines[end].kind is not LineKind.HEADER:
@@ -68,7 +68,7 @@ def _end_of_section(lines: list[Line], index: int) -> Line | None:
     return lines[end - 1] if end else None
 
 
-def drop_lines(text: str, lines: list[Line], is_unwanted: Callable[[Line], bool]) -> str:
+def drop_lines(text: str, lines: list[Statement], is_unwanted: Callable[[Statement], bool]) -> str:
     """Take out headers and entries. A comment at the end of one keeps the line."""
     lines = list(lines)
     root_entries = len(entries_under(lines, ()))
@@ -90,7 +90,7 @@ def drop_lines(text: str, lines: list[Line], is_unwanted: Callable[[Line], bool]
     return text
 
 
-def _with_line_ends(text: str, line: Line, count: int) -> Splice:
+def _with_line_ends(text: str, line: Statement, count: int) -> Splice:
     """A second line end is the blank line that set a section off."""
     start, end = line.start, line.end
     for _ in range(count):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from resources.editors.toml.lines import Line, LineKind
+from resources.editors.toml.lines import LineKind, Statement
 from resources.editors.values import KeyPath
 from workspace.errors import ContentError
 from workspace.patterns import deferred
@@ -69,7 +69,7 @@ class TomlStyle(NamedTuple):
         return f"{self.header_indent}[{_key(table)}]"
 
 
-def style_of(text: str, lines: Sequence[Line]) -> TomlStyle:
+def style_of(text: str, lines: Sequence[Statement]) -> TomlStyle:
     """The style of the last header and the last entry among these lines."""
     style = TomlStyle()
     header = next((line for line in reversed(lines) if line.kind is LineKind.HEADER), None)

@@ -22,6 +22,7 @@ BLOCK = f"{START}\nours\n{END}"
         ("a\n\n", f"a\n\n\n{BLOCK}\n"),
         ("a\r\n", f"a\r\n\r\n{START}\r\nours\r\n{END}\r\n"),
         (f"```\n{BLOCK}\n```\n", f"```\n{BLOCK}\n```\n\n{BLOCK}\n"),
+        (f"<p>\n```\n\n{BLOCK}\n```\n", f"<p>\n```\n\n{BLOCK}\n```\n\n{BLOCK}\n"),
         ("- ```\n  ends with its item\n", f"- ```\n  ends with its item\n\n{BLOCK}\n"),
     ],
 )

@@ -37,7 +37,7 @@ def has_broken_loop(reader):
 
 
 def test_with_notices_a_call_looks_at_no_closed_feature(project, reader, monkeypatch):
-    watch = watcher.Watch(project.root)
+    watch = watcher.FolderWatch(project.root)
     has_notices = [watch.take(), watch.take()] == [None, set()]
     seen, read = [], stamps.read
     monkeypatch.setattr(stamps, "read", lambda path: seen.append(path) or read(path))
