@@ -12,7 +12,7 @@ inputs:
     description: Fail on warnings too.
     default: "false"
   accept:
-    description: Let pass what needs a person. Give "true" only on a maintainer's word.
+    description: Let pass what needs a person, without the label. Give "true" only on a maintainer's word.
     default: "false"
   working-directory:
     description: The folder that holds harness.config.json.
@@ -22,10 +22,10 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.12"
-        update-environment: false # The project's tests keep their own Python.
+        update-environment: false # Or the project's tests would get its PATH and LD_LIBRARY_PATH.
 
     # From the action's own source, so the change cannot choose its judge.
     # -I keeps the modules of the change off the import path.
@@ -38,6 +38,16 @@ runs:
         if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; else scripts=bin; fi
         "$RUNNER_TEMP/harness/$scripts/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
 
+    # The only step that has the token. It reads nothing of the change.
+    - id: label
+      name: See whether a maintainer has accepted this commit
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+      run: |
+        if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; else scripts=bin; fi
+        "$RUNNER_TEMP/harness/$scripts/harness" ci accept
+
     - name: Check the change
       shell: bash
       working-directory: ${{ inputs.working-directory }}
@@ -45,7 +55,8 @@ runs:
         BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         RUN: ${{ inputs.run }}
         STRICT: ${{ inputs.strict }}
-        ACCEPT: ${{ inputs.accept }}
+        # A workflow's expression cannot ask for a permission, so it has no say on our label.
+        ACCEPT: ${{ steps.label.outputs.accepted || (github.event.label.name != 'harness-accept' && inputs.accept) }}
       run: |
         if [ -z "$BASE$GITHUB_BASE_REF" ]; then
           echo "::error::This event is no pull request. Give the action a base."

@@ -29,8 +29,8 @@ _NEEDS_PERSON = {
     "gates.preset_changed": "The change edits `.harness/presets/`.",
     "gates.job_changed": "The change edits a line that names harness in a CI file or a git hook's "
     "config, or lets that job be skipped or fail, as `when: manual` does. On GitHub this covers "
-    "all of the check's step but its name, its job's `if`, `needs` and `continue-on-error`, and "
-    "an `on:` that covers fewer pull requests.",
+    "the steps that install harness, accept and check, but for their names, their job's `if`, "
+    "`needs` and `continue-on-error`, and an `on:` that covers fewer pull requests.",
     "gates.rule_turned_off": "A declared linter or type checker now checks less: a rule was turned "
     "off or down, more is ignored, a limit was raised, or a new config file hides the old one.",
     "gates.coverage_lowered": "A coverage threshold in a config, a build file or a CI file was "

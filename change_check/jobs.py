@@ -15,6 +15,7 @@ is_job_file = re.compile(
 ).match
 
 _VERIFIES = re.compile(r"harness\W+verify")
+_PREPARES = re.compile(r"harness\W+ci accept|HARNESS_SOURCE")  # who accepts, and who judges
 _GITHUB_SWITCHES = ("if", "continue-on-error", "needs")  # A job whose need is skipped is skipped.
 # What decides whether a job runs or may fail in GitLab, Azure, CircleCI, Buildkite and git hooks.
 _OTHER_SWITCHES = (
@@ -66,7 +67,9 @@ def _github_steps(document: dict[str, Any]) -> list[dict[str, object]]:
         steps = job.get("steps")
         # A job that calls a reusable workflow has `uses` and `with` itself.
         for step in map(mapping, steps if isinstance(steps, list) else [job]):
-            if "harness" in str(step.get("uses")) or _VERIFIES.search(str(step.get("run"))):
+            script = str(step.get("run"))
+            is_ours = _VERIFIES.search(script) or _PREPARES.search(script)
+            if is_ours or "harness" in str(step.get("uses")):
                 own = {key: value for key, value in step.items() if key != "name"}
                 found.append(own | {f"job.{key}": job.get(key) for key in _GITHUB_SWITCHES})
     return found

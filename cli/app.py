@@ -51,6 +51,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "mcp": ("cli.commands.mcp:mcp", _CLIENTS),
     "hook": ("cli.commands.hook:hook", _CLIENTS),
     "next": ("cli.commands.next_step:next_step", None),
+    "ci": ("cli.commands.ci:app", None),
     "merge-driver": ("cli.commands.merge_driver:merge_driver", None),
     "help": ("cli.app:show_help", None),
 }

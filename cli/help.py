@@ -5,7 +5,7 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 EXAMPLES: dict[str, tuple[str, ...]] = {
-    "setup": ("setup --plan", "setup --team --clients claude,codex"),
+    "setup": ("setup --plan", "setup --team --clients claude,codex", "setup --ci github"),
     "doctor": ("doctor --probe",),
     "verify": ("verify --strict", "verify --base origin/main --run --format markdown"),
     "repair": ("repair --plan", "repair --reset .claude/skills/harness"),

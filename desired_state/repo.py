@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from desired_state import bindings, instructions, legacy, prose
+from desired_state.ci import ci_resources
 from desired_state.clients.registry import CLIENTS, HOSTS
 from desired_state.clients.repo_files import RepoFiles
 from desired_state.graph import Graph, block, file
@@ -51,6 +52,7 @@ def repo_graph(config: Config, layout: Layout) -> Graph:
         *(_shims() if has_shim else ()),
         *_own_files(),
         *_git_lines(layout, full, has_shim),
+        *ci_resources(scaffold),
     ]
     resources += _seeded(layout)
     warnings = []
@@ -78,7 +80,8 @@ def _inputs_digest(config: Config, layout: Layout) -> str:
     }
     clients = sorted(set(scaffold.local_clients))
     hooks = "gates" if config.gates.hooks else scaffold.hooks
-    return digest([scaffold.layout, clients, hooks, servers, layout.state_prefix])
+    ci = [] if scaffold.ci == "none" else [scaffold.ci, scaffold.ci_source]
+    return digest([scaffold.layout, clients, hooks, servers, layout.state_prefix, *ci])
 
 
 def _script(path: str, template: str, policy: Policy, code: str) -> Resource:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workspace.config.model import ClientName, ScaffoldLayout, StateFormat
+from workspace.config.model import CiService, ClientName, ScaffoldLayout, StateFormat
 
 
 @dataclass(frozen=True)
@@ -27,3 +27,5 @@ class Request:
     importing: bool = False  # first gather the clients' own content into the source
     state: StateFormat | None = None  # the format to migrate the backlog to
     team: bool = False  # set the keys of `state.TEAM_SETTINGS`
+    ci: CiService | None = None
+    ci_source: str = ""  # with `ci`: where the running harness was installed from

@@ -22,6 +22,20 @@ class Preview(NamedTuple):
                 found.append(each)
         return found
 
+    @property
+    def chains(self) -> list[list[int]]:
+        """The features' ids in groups that share none, so that each can go to its own machine."""
+        groups: list[set[str]] = []
+        for seen in self.due:
+            joined = {each.item.branch for each in (seen, *self.followers_of(seen))}
+            touching = [group for group in groups if group & joined]
+            place = groups.index(touching[0]) if touching else len(groups)
+            groups = [group for group in groups if group not in touching]
+            groups.insert(place, joined.union(*touching))
+        items = [each.item for each in (*self.due, *self.following) if not each.item.inbox_file]
+        chains = ([item.feature["id"] for item in items if item.branch in each] for each in groups)
+        return list(filter(None, chains))
+
 
 def preview(context: RunContext) -> Preview:
     now = context.observer.observe()

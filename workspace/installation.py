@@ -1,6 +1,7 @@
 """The files of the running harness and of the libraries that it needs, and copies of them."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -57,6 +58,16 @@ def base_python() -> Path:
         if link.name == name and not in_venv and "Cellar" not in link.parts and link.exists():
             return link
     return real
+
+
+def git_source() -> str:
+    """The commit that this harness was installed from, as pip takes it. Else empty."""
+    origin = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
+    revision = origin.get("vcs_info", {})
+    if revision.get("vcs") != "git":
+        return ""
+    folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"git+{origin['url']}@{revision['commit_id']}{folder}"
 
 
 def _libraries() -> Iterator[metadata.Distribution]:

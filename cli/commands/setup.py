@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cli import client_options
+from cli import ci_offer, client_options
 from cli.client_options import Clients
 from cli.options import AsJson, ConfigPath, RepoPath
 from cli.reconcile import (
@@ -37,8 +37,8 @@ from reconciler.request import Request
 from reconciler.site import RepoSite
 from workflow.backlog.store import Backlog
 from workflow.migration.plan import present_format
-from workspace import git
-from workspace.config.model import ScaffoldLayout, StateFormat
+from workspace import git, installation
+from workspace.config.model import CiService, ScaffoldLayout, StateFormat
 from workspace.repo import Repo, find_repo
 
 
@@ -60,13 +60,18 @@ def setup(
         bool,
         typer.Option("--team", help="State that merges, hooks, and shared content."),
     ] = False,
+    ci: Annotated[
+        CiService | None,
+        typer.Option("--ci", help="Write a workflow that checks each pull request, or remove it."),
+    ] = None,
 ) -> None:
     """Make the repo ready for coding agents. Safe to run again."""
     options = PlanOptions(plan, out, as_json)
     check_usage(options, is_global, force)
     repo = find_repo(repo_path, config, user_config=False)
-    if team and (is_global or global_runtime):
-        raise typer.BadParameter("is for a repo, so not with --global", param_hint="--team")
+    if (team or ci) and (is_global or global_runtime):
+        hint = "--team" if team else "--ci"
+        raise typer.BadParameter("is for a repo, so not with --global", param_hint=hint)
     request = Request(layout=layout, repair_workflow=True, salvage=force, team=team)
     if is_global:
         request = for_user(request, repo, bool(repo_path), client_options.user_hosts(clients))
@@ -76,9 +81,18 @@ def setup(
         request = dataclasses.replace(request, set_clients=client_options.repo_clients(clients))
     elif not as_json and client_options.has_person() and _has_no_clients_yet(repo):
         request = dataclasses.replace(request, set_clients=client_options.ask_for_clients(repo))
+    offers_ci = team and ci is None and not (plan or as_json) and ci_offer.is_worth_offering(repo)
+    if offers_ci and client_options.has_person() and ci_offer.is_wanted():
+        ci = "github"
+    if ci:
+        request = dataclasses.replace(request, ci=ci, ci_source=installation.git_source())
     result = carry_out(repo, request, options)
     if result.passed and request.in_repo and not (plan or as_json):
         _show_next_steps(repo)
+        if ci == "github":
+            ci_offer.show_next_steps(repo)
+        elif offers_ci:
+            ci_offer.show_offer()
     finish(result, as_json)
 
 

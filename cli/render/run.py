@@ -69,6 +69,7 @@ def plan_as_json(context: RunContext, plan: Preview) -> dict[str, Any]:
         "reach": f"{context.agent.headless.reach} {_TESTS_REACH}",
         "trust": context.agent.headless.trust or None,
         "features": list(map(planned, plan.due)),
+        "chains": plan.chains,
         "skipped": list(map(feature_as_json, plan.skipped)),
     }
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic.alias_generators import to_snake
+
 from desired_state import legacy
 from desired_state.clients.model import Host
 from desired_state.clients.registry import CLIENTS, HOSTS
@@ -15,7 +17,7 @@ from reconciler.draft import Draft
 from reconciler.entry_checks import form_warnings
 from reconciler.inventory import Inventory
 from reconciler.json_layout import formatter_layout
-from reconciler.modes import state
+from reconciler.modes import ci, state
 from reconciler.observe import LastApplied, observe, read_inventory
 from reconciler.plan import Plan
 from reconciler.planner import Observation, PlannerOptions, make_plan
@@ -112,7 +114,7 @@ def _wanted_graph(
     taking_over = last.content is None and is_from_node_tool(repo)
     config = repo.config()
     settings = _scaffold_settings(repo, request, config, taking_over)
-    fields = {"local_clients" if key == "localClients" else key: settings[key] for key in settings}
+    fields = {to_snake(key): value for key, value in settings.items()}
     config = config.model_copy(update={"scaffold": config.scaffold.model_copy(update=fields)})
     gates = state.changed_settings(repo, request, "gates")
     if gates:
@@ -170,7 +172,7 @@ def _scaffold_settings(
         settings["layout"] = layout
     if clients is not None and set(clients) != set(scaffold.local_clients):
         settings["localClients"] = list(clients)
-    return settings
+    return settings | ci.changed_settings(repo, request, scaffold)
 
 
 def _config_resources(

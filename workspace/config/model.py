@@ -1,8 +1,9 @@
 """The model of `harness.config.json`. Every key is optional; unknown keys are kept."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from workspace.config.gates import Gates
 from workspace.config.hosting import Hosting
@@ -16,6 +17,7 @@ ALWAYS_IGNORED = ("node_modules/**", ".git/**", "dist/**", ".harness/**")
 Risk = Literal["R0", "R1", "R2", "R3"]
 ScaffoldLayout = Literal["thin", "full"]
 StateFormat = Literal["list", "files"]
+CiService = Literal["github", "none"]
 # The registry of clients: each is a module of `desired_state/clients/`.
 ClientName = Literal["claude", "codex", "copilot", "opencode", "gemini", "cursor"]
 Toolset = Literal["repo", "workflow", "inbox", "memory"]
@@ -52,6 +54,18 @@ class PermissionPolicy(Section):
     allowed_risk: list[Risk] = Field([], description="Risk classes that `allow_list` lets run.")
 
 
+def is_ci_source(text: str) -> bool:
+    """It is committed, and goes into a workflow's expression: so no login, quote or brace."""
+    form = r"git\+https://[\w.-]+(?::\d+)?/[\w.~/-]+@[\w./+-]+(?:#subdirectory=[\w./-]+)?"
+    return bool(re.fullmatch(form, text, re.ASCII))
+
+
+def _ci_source(text: str) -> str:
+    if not is_ci_source(text):
+        raise ValueError("must be git+https://HOST/PATH@REVISION, without a user or a password")
+    return text
+
+
 class Scaffold(Section):
     layout: ScaffoldLayout = Field(
         "thin", description="`full` adds docs, role prompts and commands as files in the repo."
@@ -68,6 +82,10 @@ class Scaffold(Section):
     content: bool = Field(
         False,
         description="Carry the rules, skills, commands and subagents in `.agents/` to clients.",
+    )
+    ci: CiService = Field("none", description="`github` keeps a workflow that checks each change.")
+    ci_source: Annotated[str, AfterValidator(_ci_source)] | None = Field(
+        None, description="Where that workflow installs harness from, without HARNESS_SOURCE."
     )
 
 

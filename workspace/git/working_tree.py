@@ -5,10 +5,12 @@ then find nothing, as they do outside a repo.
 """
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from workspace import files
 from workspace.freshness import depends_on
 from workspace.git.command import as_input, decode, fields, output, require, run
 
@@ -35,6 +37,21 @@ def tracked_files(root: Path, *pathspecs: str) -> list[str]:
 def untracked_files(root: Path) -> list[str]:
     """New files that git does not ignore. A nested repo is one entry, ending in `/`. Raises."""
     return fields(require(root, "ls-files", "-z", "--others", "--exclude-standard"))
+
+
+def untracked_entries(root: Path) -> list[str]:
+    """As `untracked_files`, but a folder that is new as a whole is one entry."""
+    return fields(output(root, "ls-files", "-z", "--others", "--exclude-standard", "--directory"))
+
+
+def ignore_in_this_clone(root: Path, paths: Iterable[str]) -> None:
+    """Without a change to any `.gitignore`. Raises."""
+    answer = require(root, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
+    file, prefix, *_ = decode(answer).split("\n")
+    literal = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", prefix + path) for path in paths)
+    lines = os.fsencode("".join(f"\n/{path}\n" for path in literal))
+    if lines:
+        files.write_atomic(root / file, (files.read_bytes(root / file) or b"") + lines)
 
 
 def visible_files(root: Path, *pathspecs: str, skipping: Iterable[str] = ()) -> list[str]:
