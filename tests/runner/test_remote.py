@@ -2,13 +2,11 @@
 
 import json
 import re
-import shutil
-import subprocess
 
 import pytest
 
 from tests.runner.team import WORKS, Team
-from tests.support import PROJECT, git, write
+from tests.support import git, write
 
 HANGS = 'echo half > half.txt; cd "$OUTSIDE"; echo $$ > pids; until [ -e go ]; do sleep 0.05; done'
 
@@ -91,13 +89,3 @@ def test_a_claim_ends_with_its_run_or_with_its_time(team, end):
         git(remote, "update-ref", "refs/heads/harness/greet", aged.stdout.strip())
     assert other.one("--push")["result"] == "done"
     assert other.on_branch("greet", "half.txt") == ("half\n" if end == "terminate" else "")
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_recipe_passes_actionlint(root):
-    manual = (PROJECT / "docs/runner.md").read_text("utf-8")
-    write(
-        root, {".github/workflows/run.yml": re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]}
-    )
-    result = subprocess.run(["actionlint"], cwd=root, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr

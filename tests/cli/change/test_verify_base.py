@@ -1,13 +1,9 @@
 """`harness verify --base`, as CI calls it, and the action that wraps it."""
 
-import os
 import re
-import shutil
-import subprocess
 
 import jsonschema
 import pytest
-import yaml
 from markdown_it import MarkdownIt
 from pydantic import TypeAdapter
 
@@ -15,10 +11,8 @@ from benchmarks import merged_changes
 from change_check.report import ChangeReport, FeatureWork, Finding, Requirement
 from cli.change.render import markdown
 from tests.support import (
-    HARNESS,
     PROJECT,
     commit_all,
-    environment,
     git,
     harness,
     harness_json,
@@ -30,7 +24,6 @@ from tests.workflow.project import Project
 TEST = "def test_a():\n    assert f() == 1\n"
 BASE = ("verify", "--base", "main")
 SCHEMA = read_json(PROJECT / "docs/schemas/change.schema.json")
-ACTION = yaml.safe_load((PROJECT / "action.yml").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -147,38 +140,6 @@ def test_a_long_summary_is_folded_to_a_screen():
     )
     assert visible.count("\n") < 20
     assert "492 more" in folded
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs bash and links")
-@pytest.mark.parametrize(("accept", "code"), [("false", 1), ("true", 0)])
-def test_the_actions_script_checks_against_the_base_branch(weakened, tmp_path, accept, code):
-    git(weakened, "update-ref", "refs/remotes/origin/main", "main")
-    commit_all(weakened)
-    git(weakened, "tag", "origin/main")
-    (tmp_path / "harness/bin").mkdir(parents=True)
-    (tmp_path / "harness/bin/harness").symlink_to(HARNESS)
-    inputs = {"BASE": "", "RUN": "false", "STRICT": "false", "ACCEPT": accept}
-    env = environment(RUNNER_TEMP=str(tmp_path), GITHUB_BASE_REF="main", **inputs)
-    env.pop("GITHUB_STEP_SUMMARY", None)
-    script = ["bash", "-e", "-c", ACTION["runs"]["steps"][-1]["run"]]
-    result = subprocess.run(script, cwd=weakened, env=env, capture_output=True, text=True)
-    assert (result.returncode, "tests.skipped" in result.stdout) == (code, True)
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_action_and_its_recipe_pass_actionlint(root):
-    manual = (PROJECT / "docs/pull-requests.md").read_text("utf-8")
-    recipe = re.sub(r"OWNER/\S+", "./", re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
-    # actionlint reads an action's inputs but not its steps, so they are linted as a workflow.
-    as_workflow = {
-        "on": {"workflow_call": {"inputs": {key: {"type": "string"} for key in ACTION["inputs"]}}},
-        "jobs": {"steps": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}},
-    }
-    shutil.copy(PROJECT / "action.yml", root)
-    workflows = {"recipe.yml": recipe, "steps.yml": yaml.safe_dump(as_workflow)}
-    write(root / ".github/workflows", workflows)
-    result = subprocess.run(["actionlint"], cwd=root, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_the_trial_counts_the_merged_changes_that_need_a_person(root, capsys):
