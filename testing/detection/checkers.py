@@ -35,6 +35,7 @@ CHECKERS = (
     *(Checker(name, "lint", "python") for name in ("flake8", "pylint", "pycodestyle", "pyflakes")),
     *(Checker(name, "lint", "python") for name in ("codespell", "lint-imports", "bandit")),
     *(Checker(name, "typecheck", "python") for name in ("mypy", "pyright", "basedpyright")),
+    Checker("stubtest", "typecheck", "python", r"(?:mypy\.)?stubtest"),
     Checker("ty", "typecheck", "python", r"ty(?:@\S+)? check"),
     Checker("pyrefly", "typecheck", "python", "pyrefly check"),
     Checker("prettier", "format", "javascript", only_checks="--check|-c|--list-different|-l"),

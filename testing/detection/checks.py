@@ -11,7 +11,7 @@ from testing.detection.checkers import BY_NAME, Kind
 from testing.detection.ci import ci_checks
 from testing.detection.commands import Check, lines_of, targets_of, tools_of
 from testing.detection.manifests import configured_checks, script_checks
-from testing.detection.precommit import CONFIG, EVERY_HOOK, precommit_checks, runs_every_hook
+from testing.detection.precommit import EVERY_HOOK, precommit_checks, runs_every_hook
 from workspace.config.testing import DeclaredCommand, Testing
 
 _KINDS: tuple[Kind, ...] = ("lint", "typecheck", "format")
@@ -51,11 +51,11 @@ class _Covered:
 
     def _lacks_a_target(self, check: Check) -> bool:
         """As where CI runs `mypy src`, and then `mypy tests`."""
-        if check.source in ("", CONFIG):
+        if not check.source:
             return False
         for tool, targets in targets_of(check.command or "", check.folder).items():
-            had = self._targets.get((tool, check.folder), {"."})
-            if not all(any(Path(each).is_relative_to(own) for own in had) for each in targets):
+            had = self._targets.get((tool, check.folder))
+            if had and not all(_is_within(each, had) for each in targets):
                 return True
         return False
 
@@ -71,6 +71,11 @@ class _Covered:
 
     def has_anywhere(self, tool: str) -> bool:
         return any(name == tool for name, _ in self._tools)
+
+
+def _is_within(target: str, others: set[str]) -> bool:
+    is_own_project = re.search(r"(?:/Cargo\.toml|tsconfig[\w.]*\.json)$", target)
+    return target in others if is_own_project else any(map(Path(target).is_relative_to, others))
 
 
 def detect_checks(
@@ -136,24 +141,36 @@ def only_in_ci(root: Path, required: Sequence[DeclaredCommand]) -> Iterator[Chec
 
 def advice_on(check: Check, root: Path, testing: Testing) -> str:
     """How a person makes closing need a check that only CI runs."""
-    require = "add its name to testing.requiredToClose"
     for declared in testing.commands:
         covered = _Covered(root, [(declared.command, declared.folder)])
-        if covered.other_version(check) and all(map(covered.has_anywhere, check.tools)):
-            return (
-                f"`{declared.name}` runs {covered.other_version(check)}: change it in the config."
-            )
+        version = covered.other_version(check)
+        if version and all(map(covered.has_anywhere, check.tools)):
+            return f"`{declared.name}` runs {version}: change it in the config."
         if not covered.lacks(check):
-            return f"It is declared as `{declared.name}`: {require}."
+            return (
+                f"It is declared as `{declared.name}`. Run `{_requiring(declared.name, testing)}`."
+            )
     if check.tools == (EVERY_HOOK,):
-        suite = json.dumps({"command": EVERY_HOOK, "runsTests": False})
-        return f"Hooks may rewrite files. If that is fine, add {suite} to testing.suites."
+        setting = _setting("suites.pre-commit", {"command": EVERY_HOOK, "runsTests": False})
+        return f"Hooks may rewrite files. If that is fine, run `{setting}`."
     if check.command is None:
-        return f"Declare a form of it that changes no file and needs no secret, and {require}."
+        return "Add a form of it that changes no file and needs no secret to testing.suites."
     commands, suites = declaring([check], root)
     kind = next((each for each in commands if each not in testing.declared), None)
     if kind:
-        setting = f"testing.{kind}Command {shlex.quote(check.command)}"
-        return f"Run `harness config set {setting}`, and {require}."
+        return f"Run `{_setting(f'{kind}Command', check.command)} && {_requiring(kind, testing)}`."
+    name = next(iter(suites), check.tools[0].replace(" ", "-")).replace(".", "-")
+    name = f"{name}-{len(testing.suites) + 1}" if name in testing.suites else name
     entry = next(iter(suites.values()), {"command": check.command, "runsTests": False})
-    return f"Add {json.dumps(entry, ensure_ascii=False)} to testing.suites, under any name."
+    return f"Run `{_setting(f'suites.{name}', entry)}`."
+
+
+def _requiring(name: str, testing: Testing) -> str:
+    """With what closing needs today, since a stated list replaces the default of the tests."""
+    needed = testing.required_to_close or [each.name for each in testing.required([])]
+    return _setting("requiredToClose", [name, *needed])
+
+
+def _setting(key: str, value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return shlex.join(["harness", "config", "set", f"testing.{key}", text])

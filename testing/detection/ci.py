@@ -95,7 +95,8 @@ def _checks_of(step: _Step, command: str, folder: Path, root: Path) -> Iterator[
 
 
 def _of_pre_commit(root: Path) -> Iterator[Check]:
-    yield from precommit.precommit_checks(root)
+    for check in precommit.precommit_checks(root):
+        yield check._replace(source=precommit.CONFIG)
     others = precommit.other_hooks(root)
     if others:
         written = f"pre-commit: {text.listed(others, 4)}"

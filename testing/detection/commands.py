@@ -39,7 +39,7 @@ class Check(NamedTuple):
     command: str | None  # None where harness may not declare it
     folder: Path
     written: str  # as the team has it
-    source: str = ""  # the file that says so, from the root
+    source: str = ""  # the file that has CI run it, from the root
 
 
 class Line(NamedTuple):

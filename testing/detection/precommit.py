@@ -53,8 +53,7 @@ def runs_every_hook(command: str, folder: Path) -> bool:
 
 def precommit_checks(root: Path) -> Iterator[Check]:
     for repo, hook in _hooks(root):
-        for check in _checks_of(root, repo, hook):
-            yield check._replace(source=CONFIG)
+        yield from _checks_of(root, repo, hook)
 
 
 def other_hooks(root: Path) -> list[str]:

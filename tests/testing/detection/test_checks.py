@@ -1,6 +1,5 @@
 """Setup declares the linter, the formatter's check and the type checker, and doctor the rest."""
 
-import json
 import shlex
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ import pytest
 
 from testing.detection.checks import advice_on, only_in_ci
 from testing.detection.section import detect_testing
-from tests.support import git, harness, harness_json, read_json, write
+from tests.support import git, harness, read_json, write
 from workspace.config.model import Config
 
 UV = {"uv.lock": ""}
@@ -97,6 +96,15 @@ def checks(root, contents):
         (
             hooks("black") | {"pyproject.toml": '[tool.isort]\nprofile = "black"'},
             {"format": "uvx black@1.2 --check ."},
+        ),
+        (
+            workflow("cargo clippy", "cargo clippy --manifest-path a/Cargo.toml")
+            | {"a/Cargo.toml": ""},
+            {"lint": "cargo clippy", "clippy": "cargo clippy --manifest-path a/Cargo.toml"},
+        ),
+        (
+            workflow("mypy a", "pre-commit run -a") | hooks("mypy") | {"a/b.py": ""},
+            {"typecheck": "mypy a", "mypy": "pre-commit run mypy --all-files"},
         ),
         (hooks("black") | {"requirements-dev.txt": "black==24.1"}, {"format": "black --check ."}),
         (
@@ -212,11 +220,20 @@ def test_setup_requires_the_checks_and_doctor_names_a_later_one(root):
     write(root, workflow("ruff format --check .", "mypy src"))
     said = harness(root, "doctor").stdout
     assert said.count("CI runs") == 1 and "CI runs `mypy src`" in said
-    assert "harness config set testing.typecheckCommand 'mypy src'" in said
     harness(root, "config", "set", "testing.typecheckCommand", "mypy src")
     assert "It is declared as `typecheck`" in harness(root, "doctor").stdout
-    harness(root, "config", "set", "testing.requiredToClose", '["typecheck", "format", "fast"]')
-    assert "CI runs" not in json.dumps(harness_json(root, "doctor"))
+
+
+def test_the_advice_works_as_typed_and_keeps_the_tests_required(root):
+    config = {"version": 1, "testing": {"fastCommand": "pytest"}}
+    write(root, {"harness.config.json": config} | workflow("ruff check", "codespell"))
+    for check in list(only_in_ci(root, [])):
+        advice = advice_on(check, root, Config.model_validate(config).testing)
+        for command in advice.split("`")[1].split(" && "):
+            harness(root, *shlex.split(command)[1:])
+    testing = Config.model_validate(read_json(root / "harness.config.json")).testing
+    needed = {each.command for each in testing.required(["a.py"])}
+    assert needed == {"ruff check", "codespell", "pytest"}
 
 
 def test_a_config_with_a_suite_named_format_still_loads():
