@@ -119,7 +119,8 @@ def self_contained(svg: str) -> str:
     svg = re.sub(r"\s*(@font-face \{.*?\}|<!--.*?-->)", "", svg, flags=re.DOTALL)
     svg = re.sub(r"terminal-[0-9]+", "t", svg).replace("Fira Code, monospace", FONTS)
     svg = svg.replace("font-family: arial", f"font-family: {FONTS}")
-    svg = svg.replace(f' clip-path="url(#t-line-{SIZE[1] - 1})"', "")  # rich never defines it
+    last_line = svg.count('<clipPath id="t-line-')
+    svg = svg.replace(f' clip-path="url(#t-line-{last_line})"', "")  # rich never defines it
     return "".join(f"{row.strip()}\n" for row in svg.splitlines() if row.strip())
 
 
