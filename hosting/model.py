@@ -148,6 +148,9 @@ class Site(Protocol):
     def issues(self, label: str) -> list[Issue]:
         """The open ones with this label, the oldest first."""
 
+    def issue_number(self, ticket: str) -> int | None:
+        """None unless the ticket is an issue of this repo."""
+
 
 class SiteKind(NamedTuple):
     """A site's module offers one as `KIND`, and `sites.py` lists it."""

@@ -175,6 +175,11 @@ class RestSite(ABC):
             and any(given.name.casefold() == label.casefold() for given in each.labels or ())
         )
 
+    def issue_number(self, ticket: str) -> int | None:
+        """The site's own URL for the repo is not the remote's after a rename, or behind a proxy."""
+        named_as_ours = ticket.replace(f"{self._repo.html_url}/issues/", "#", 1)
+        return self.address.issue_number(ticket) or self.address.issue_number(named_as_ours)
+
 
 def since_for(pulls: Sequence[PullRequest]) -> str | None:
     """From when to list the whole repo's comments. None where it is cheaper to ask for each."""

@@ -32,6 +32,7 @@ class RightsJson(BaseModel):
 
 
 class RepoJson(BaseModel):
+    html_url: str = ""
     default_branch: str
     archived: bool = False
     permissions: RightsJson = RightsJson()

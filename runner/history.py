@@ -34,9 +34,14 @@ Trailers = Iterable[tuple[str, object]]
 
 DONE = "Closed, and its branch passes `harness verify --base --run`."
 TREE_DIGITS = 12
+CHECK = "check"  # the source of a request that a failed check made, and no person
 
 _TRAILER = re.compile(r"^Harness-(\w+): (.*)$", re.MULTILINE)
 _JOINER = "\N{WORD JOINER}"
+_ACTED_ON = re.compile(
+    r"(?i)[@#](?=\w)|(?:!|\bGH-|/(?:issues|pulls?)/)(?=\d)"  # Gitea reads !1 as a pull request.
+    r"|\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])"
+)
 _SIDE_NOTES = ("", "claim", "pause", "stack", "join", "request")
 _WORK = ("start", "resume", "claim", "attempt", "review", "unfinished", "retry", "end", "merge")
 
@@ -68,6 +73,11 @@ class Commit(NamedTuple):
     @property
     def is_runners_work(self) -> bool:
         return self.event in _WORK
+
+    @property
+    def is_persons_word(self) -> bool:
+        is_an_answer = self.event in ("request", "approve") and self.get("Source") != CHECK
+        return is_an_answer or bool(self.get("Seen"))
 
 
 class ChangeRequest(NamedTuple):
@@ -203,10 +213,7 @@ class History:
 
     def noted(self, key: str) -> list[str]:
         """The values since a person last acted. A person who has acted has seen the others."""
-        recent = takewhile(
-            lambda each: each.event not in ("request", "approve") and not each.get("Seen"),
-            self.entries,
-        )
+        recent = takewhile(lambda each: not each.is_persons_word, self.entries)
         return list(dict.fromkeys(v for each in reversed(list(recent)) for v in each.all(key)))
 
     @property
@@ -261,7 +268,5 @@ def message(words: str, event: BranchEvent, trailers: Trailers = ()) -> str:
 
 
 def defused(words: str) -> str:
-    """It reads the same, but mentions nobody and closes no issue."""
-    return re.sub(
-        r"(?i)[@#](?=\w)|\bGH-(?=\d)|/(?:issues|pulls?)/(?=\d)", rf"\g<0>{_JOINER}", words
-    )
+    """It reads the same, but mentions nobody, closes no issue and skips no check."""
+    return _ACTED_ON.sub(rf"\g<0>{_JOINER}", words)

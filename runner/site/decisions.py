@@ -1,6 +1,6 @@
 """From a feature's branch and its pull request to what that should be. No I/O."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from hosting.model import PullRequest
@@ -105,6 +105,15 @@ def wanted_of(
         target if is_ours else pull.target,
         pull.is_draft if last and last.is_draft == is_draft else is_draft,
     )
+
+
+def only_retargeted(pull: PullRequest, by_branch: Mapping[str, PullRequest]) -> Wanted:
+    """What is merged into a branch after that was merged itself never reaches the base."""
+    merged = {branch: each.target for branch, each in by_branch.items() if each.state == "merged"}
+    target = pull.target
+    while target in merged:
+        target = merged.pop(target)
+    return Wanted(pull.body, target, pull.is_draft)
 
 
 def differs(pull: PullRequest | None, wanted: Wanted) -> bool:

@@ -39,7 +39,7 @@ def plan_import(repo: Repo, label: str) -> list[IssueImport]:
         )
     taken = {names.folded(each["name"]) for each in (*backlog.open, *backlog.closed)}
     tickets = _names_by_ticket(backlog)
-    by_number = {site.address.issue_number(ticket): name for ticket, name in tickets.items()}
+    by_number = {site.issue_number(ticket): name for ticket, name in tickets.items()}
     for issue in site.issues(label):
         known = tickets.get(issue.url) or by_number.get(issue.number)
         if known:

@@ -25,7 +25,6 @@ class Due(NamedTuple):
     """What one pull request lacks."""
 
     page: ReviewPage
-    is_outdated: bool  # or missing
     replies: dict[str, str]
 
 
@@ -128,9 +127,10 @@ class PullRequests:
         if not self._is_ours_to_publish(seen):
             return None
         page, pull = page_of(self._clone, seen), self._open_one(seen)
-        is_outdated = decisions.differs(pull, self._wanted(now, seen, page, pull))
+        wanted = self._wanted(now, seen, page, pull)
+        is_outdated = wanted is not None and decisions.differs(pull, wanted)
         missing = self._missing_replies(pull, seen, page) if pull else {}
-        return Due(page, is_outdated, missing) if is_outdated or missing else None
+        return Due(page, missing) if is_outdated or missing else None
 
     def _is_ours_to_publish(self, seen: BranchRecord) -> bool:
         branch = seen.item.branch
@@ -138,20 +138,28 @@ class PullRequests:
         is_pushed = seen.tip is not None and seen.tip == seen.remote
         is_anothers = seen.obstacle == TAKEN or (seen.held and not seen.checked_out_in)
         is_no_matter = seen.obstacle and branch not in self._observer.set_aside
-        parents = (self._pulls.get(each.branch) for each in seen.parents)
-        is_stale = any(each and each.state == "merged" for each in parents)  # until HEAD has it
         is_left = branch in self._left_alone or self._observer.asked.get(branch)
-        is_free = not (is_anothers or is_no_matter or is_stale or is_left)
-        return has_a_result and is_pushed and is_free
+        return has_a_result and is_pushed and not (is_anothers or is_no_matter or is_left)
+
+    def _stands_on_a_merged_one(self, now: Observation, seen: BranchRecord) -> bool:
+        """Until HEAD has that merge, what the branch says of itself is out of date."""
+        return any(
+            (parent.branch in self._pulls and self._pulls[parent.branch].state == "merged")
+            or self._stands_on_a_merged_one(now, now.of(now.item_on(parent.branch)))
+            for parent in seen.parents
+            if parent.tip
+        )
 
     def _wanted(
         self, now: Observation, seen: BranchRecord, page: ReviewPage, pull: PullRequest | None
-    ) -> Wanted:
+    ) -> Wanted | None:
+        if self._stands_on_a_merged_one(now, seen):
+            return pull and decisions.only_retargeted(pull, self._pulls)
         parents = [now.of(now.item_on(each.branch)) for each in seen.parents if each.tip]
         beneath = {each.branch for parent in parents for each in parent.parents}
         pushed = [parent.item.branch for parent in parents if parent.remote]
         result = page.run.result or "waiting"
-        issue = self._site.address.issue_number(str(seen.item.feature.get("ticket", "")))
+        issue = self._site.issue_number(str(seen.item.feature.get("ticket", "")))
         words = f"{decisions.issue_line(issue, seen, result)}\n\n{as_markdown(page)}"
         return decisions.wanted_of(
             pull,
@@ -197,15 +205,17 @@ class PullRequests:
         else:
             self._find_pulls([seen])
         pull = self._open_one(seen)
-        if pull is None and branch in self._pulls:
-            return
         wanted = self._wanted(now, seen, due.page, pull)
+        if wanted is None or (pull is None and branch in self._pulls):
+            return
         if pull is None:
             title = quoted_safely(self._clone, decisions.title_for(seen.item))
             proposal = Proposal(branch, wanted.target, title, wanted.body, wanted.is_draft)
             self._pulls[branch] = self._site.open(proposal)
             return
-        self._site.edit(pull, body=wanted.body, target=wanted.target, is_draft=wanted.is_draft)
+        # A commit that this run has not seen may be another machine's, with a newer page.
+        if seen.tip and git.is_ancestor(self._clone.top, pull.head, seen.tip):
+            self._site.edit(pull, body=wanted.body, target=wanted.target, is_draft=wanted.is_draft)
         for subject, words in due.replies.items():
             self._reply(pull.number, subject, words)
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from hosting.model import FailedCheck, PullRequest
+from runner.history import CHECK
 from runner.next_step import BranchRecord
 from runner.page import ReviewPage, as_text
-from runner.site.steering import CHECK, request_id
+from runner.site.steering import request_id
 from workspace import text
 
 _QUOTED_CHARACTERS = 200

@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, takewhile
 
 from hosting.model import Author, Comment, Discussion, FailedCheck, LineComment, Review
-from runner.history import ChangeRequest
+from runner.history import CHECK, ChangeRequest
 from workspace import markdown, text
-
-CHECK = "check"  # the source of a request
 
 _REQUEST_CHARACTERS = 20_000
 _LOG_CHARACTERS, _LOG_LINES, _CHECKS_SHOWN = 3000, 60, 5
