@@ -36,6 +36,7 @@ GROUPS = {
     "hooks": hooks.hooks,
     "runner": runner.side_by_side,
     "branches": runner.many_branches,
+    "hosting": runner.unchanged_pull_requests,
     "pull-request": pull_request.large_change,
 }
 

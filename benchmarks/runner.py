@@ -1,5 +1,6 @@
 """`harness run` and `harness review`, with an agent that only sleeps and writes one file."""
 
+import contextlib
 import json
 import statistics
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from typing import Any
 
 from benchmarks.lab import HARNESS, Lab
 from benchmarks.rows import Row, medians
+from tests.hosting import gitea_server
+from tests.runner.site.relay import Relay
 
 _JOBS = 4
 
@@ -64,3 +67,33 @@ def many_branches(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, HARNESS, "status", "--brief"),
     )
     yield Row(f"`review`, {count} branches", review, 3, "ms", "`status --brief`", status)
+
+
+def unchanged_pull_requests(lab: Lab) -> Iterator[Row]:
+    """On a real Gitea. Each has a comment, an approval and a check that passed."""
+    count = 2 if lab.quick else 50
+    measure = f"Requests for each of {count} unchanged pull requests"
+    if not gitea_server.PROGRAM:
+        yield Row(measure, None, 3, against="needs HARNESS_GITEA")
+        return
+    site, root = gitea_server.gitea_repo(is_empty=True), _backlog(lab, count, 0)
+    lab.run(root, HARNESS, "config", "set", "hosting.kind", "gitea")
+    lab.commit(root)
+    _run(lab, root, _JOBS)
+    lab.run(root, "git", "push", "--all", site.push_url())
+    command = ("env", f"GITEA_TOKEN={site.token(site.user('write'))}", HARNESS, "run", "--pr")
+    with contextlib.closing(Relay(site.site_url)) as relay:
+        url = site.remote_url.replace(site.site_url, relay.url)
+        lab.run(root, "git", "remote", "add", "origin", url)
+        lab.run(root, *command)
+        for pull in site.pulls():
+            site.comment(pull["number"], "Thanks.")
+            site.review(pull["number"], "approved")
+            site.status(pull["head"]["sha"], "success")
+        relay.requests.clear()
+        (lab.home / "agents").write_text("")
+        features = json.loads(lab.run(root, *command, "--json"))["features"]
+    assert len({each["pull_request"]["number"] for each in features}) == count
+    yield Row(measure, len(relay.requests) / count, 3, "requests")
+    started = (lab.home / "agents").read_text().count("\n")
+    yield Row("Agents that this run starts", started, 0, "starts")
