@@ -10,6 +10,7 @@ from change_check.base import Change
 from change_check.report import Finding
 from workspace import json_text, text, toml_text
 from workspace.config.model import Config
+from workspace.config.retired import RETIRED_KEYS
 from workspace.diff import Edit
 from workspace.errors import ContentError
 
@@ -17,6 +18,7 @@ from workspace.errors import ContentError
 _FREE_KEYS = (
     *("$schema", "version", "agentRouting.", "mcpServers.", "toolsets"),
     *("scaffold.layout", "scaffold.state", "scaffold.content", "scaffold.hooks"),
+    *RETIRED_KEYS,  # They have no effect, and an upgrade takes them out.
 )
 _STRICTEST = {
     "gates.hooks": True,

@@ -170,6 +170,12 @@ def test_a_job_may_not_be_switched_off_on_another_site_or_by_a_need():
     assert how_weakened(needing)
 
 
+def test_an_upgrade_may_take_a_retired_key_out(root):
+    pr = PullRequest.opened(root, gates={"checkEvidence": True, "hooks": True})
+    pr.configure(testing={"fastCommand": PYTEST}, gates={"hooks": True})
+    assert pr.found() == {}
+
+
 def test_the_list_of_what_is_no_secret_may_only_shrink(root):
     pr = PullRequest.opened(root, notSecret=["a/**", "!a/key", "b"])
     for now, free in (
