@@ -31,7 +31,8 @@ def select_commands(
     unknown = [name for name in names if name not in declared]
     if unknown:
         raise HarnessError(
-            f"No command or suite is named {unknown[0]!r} (declared: {', '.join(declared)})."
+            f"No command or suite is named {unknown[0]!r} (declared: {', '.join(declared)}). "
+            f"For a part of the tests, write `harness test -- {unknown[0]}`."
         )
     if everything or names:
         return distinct([declared[name] for name in (declared if everything else names)])

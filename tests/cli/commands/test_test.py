@@ -114,3 +114,8 @@ def test_the_receipt_of_an_unknown_command_says_that_the_count_is_not_known(root
     [run] = harness_json(root, "test")["runs"]
     assert (run["tests"], run["receipt"]["tests"]) == (None, "not known")
     assert "count of tests is not known" in run["message"]
+
+
+def test_a_file_in_place_of_a_name_is_shown_its_way(root):
+    write(root, {"harness.config.json": {"testing": {"fastCommand": "pytest"}}})
+    assert "`harness test -- tests/a.py`" in harness(root, "test", "tests/a.py", code=1).stderr
