@@ -8,9 +8,11 @@ const path = require("path");
 const MAX_MESSAGE_CHARS = 4000;
 const folder = process.env.HARNESS_TEST_RUN;
 
+const readPlan = () => JSON.parse(readFileSync(path.join(folder, "plan.json"), "utf8"));
+
 // Called by the runner that takes this process. What it starts is then left alone.
 function begin(runner) {
-  const plan = JSON.parse(readFileSync(path.join(folder, "plan.json"), "utf8"));
+  const plan = readPlan();
   const environment = { ...process.env };
   for (const [name, added] of Object.entries(plan.added)) {
     const value = added.reduce((rest, text) => rest.replace(text, ""), process.env[name] || "");
@@ -53,4 +55,4 @@ function describe(error) {
   return stack.includes(error.message) ? stack : `${error.name}: ${error.message}\n${stack}`;
 }
 
-module.exports = { begin, describe, escaped, namePattern };
+module.exports = { begin, describe, escaped, namePattern, readPlan };

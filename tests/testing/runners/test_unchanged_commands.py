@@ -183,6 +183,19 @@ def test_no_hook_shows_in_nodes_coverage(tmp_path):
     assert done.passed and "all files" in done.printed and ".cjs" not in done.printed
 
 
+@needs("node")
+def test_a_part_need_not_reach_the_threshold_of_c8(tmp_path):
+    # As c8 does, this runs the words after its flags, and then checks the coverage.
+    c8 = """const words = process.argv.slice(2), start = words.indexOf("node");
+    require("child_process").spawnSync("node", words.slice(start + 1));
+    process.exit(words.includes("--100") ? 1 : 0);"""
+    test = "require('node:test')('a', () => {})"
+    write(tmp_path, {"node_modules/c8/bin/c8.js": c8, "a.test.js": test})
+    command = "node node_modules/c8/bin/c8.js --100 node --test"
+    assert run(tmp_path, command, only=Selection(("a.test.js",))).passed
+    assert not run(tmp_path, command).passed
+
+
 def test_a_selection_makes_pytest_import_no_other_code(tmp_path):
     other = f"open({str(tmp_path / 'ran')!r}, 'w')"
     files = {"tools/wipe.py": other, "tools/test_b.py": "def test_b(): pass", "setup_db.py": other}
