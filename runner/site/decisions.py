@@ -1,6 +1,8 @@
 """From a feature's branch and its pull request to what that should be. No I/O."""
 
+import contextlib
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from hosting.model import PullRequest
@@ -11,7 +13,7 @@ from runner.next_step import BranchRecord
 from runner.results import Conclusion, Result
 from runner.site.body import Mark, mark_in, with_page
 from runner.site.steering import MayWrite
-from workflow.backlog.feature import goal
+from workflow.backlog.feature import fields_of, goal
 from workspace import text
 
 _READY: tuple[Result, ...] = ("done", "awaiting_approval")
@@ -33,15 +35,28 @@ def work_of(item: Item) -> str:
     return f"{short_hash(ascii(item.feature.get('uid', item.branch)))}.{rounds}"
 
 
-def current_one(pulls: Sequence[PullRequest], work: str, may_write: MayWrite) -> PullRequest | None:
+def began_at(item: Item) -> datetime | None:
+    """When the feature was added, or last reopened."""
+    feature = fields_of(item.feature)
+    with contextlib.suppress(LookupError, TypeError, ValueError, OverflowError):
+        earlier = feature.get("earlier")
+        time = earlier[-1]["reopened_at"] if earlier else feature["created_at"]
+        return datetime.fromisoformat(time).astimezone()
+    return None
+
+
+def current_one(
+    pulls: Sequence[PullRequest], item: Item, may_write: MayWrite
+) -> PullRequest | None:
     """Of those of one branch. Anyone can open and close one, which must stop nothing."""
     newest_first = sorted(pulls, key=lambda each: -each.number)
     still_open = [each for each in newest_first if each.state == "open"]
     if still_open:
         return next((each for each in still_open if mark_in(each.body)), still_open[0])
+    began = began_at(item)
     for each in newest_first:
-        mark = mark_in(each.body)
-        is_this_work = mark is None or mark.work == work
+        mark = mark_in(each.body)  # One that a person opened has none.
+        is_this_work = mark.work == work_of(item) if mark else not began or each.created_at > began
         if is_this_work and (
             each.state == "merged" or each.author.is_bot or may_write(each.author)
         ):

@@ -1,6 +1,5 @@
 """`harness run --pr`: read the pull requests before the work, and bring them up to date after."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,6 +11,7 @@ from runner.items import Item
 from runner.next_step import BranchRecord
 from runner.observe import TAKEN, Observation, Observer
 from runner.page import ReviewPage, as_markdown, page_of
+from runner.remote import RemoteError
 from runner.results import FeatureRun, PullRequestLink
 from runner.screening import quoted_safely, without_secrets
 from runner.site import decisions, replies, steering
@@ -82,8 +82,8 @@ class PullRequests:
         for pull in self._site.pull_requests(branches, self._since) if branches else ():
             by_branch[pull.branch].append(pull)
         for seen in records:
-            branch, work = seen.item.branch, decisions.work_of(seen.item)
-            found = decisions.current_one(by_branch[branch], work, self._site.may_write)
+            branch = seen.item.branch
+            found = decisions.current_one(by_branch[branch], seen.item, self._site.may_write)
             if found is None:
                 continue
             why = decisions.why_left_alone(found, seen, awaits_a_pull=self._awaits_a_pull(found))
@@ -191,10 +191,10 @@ class PullRequests:
                 due = self.due(now, item)
                 if due:
                     self._bring_up_to_date(now, now.of(item), due)
-            except SiteError as error:
+            except (SiteError, RemoteError) as error:
                 problems.append(f"{item.name}: {error}")
-                if error.status in (None, 401, 429):  # It would be the same for all.
-                    break
+                if isinstance(error, RemoteError) or error.status in (None, 401, 429):
+                    break  # It would be the same for all.
         return problems
 
     def _bring_up_to_date(self, now: Observation, seen: BranchRecord, due: Due) -> None:
@@ -213,11 +213,19 @@ class PullRequests:
             proposal = Proposal(branch, wanted.target, title, wanted.body, wanted.is_draft)
             self._pulls[branch] = self._site.open(proposal)
             return
-        # A commit that this run has not seen may be another machine's, with a newer page.
-        if seen.tip and git.is_ancestor(self._clone.top, pull.head, seen.tip):
+        if not self._has_moved_on(seen, pull):
             self._site.edit(pull, body=wanted.body, target=wanted.target, is_draft=wanted.is_draft)
         for subject, words in due.replies.items():
             self._reply(pull.number, subject, words)
+
+    def _has_moved_on(self, seen: BranchRecord, pull: PullRequest) -> bool:
+        """Then another machine may have written a newer page. A site learns of a push late."""
+        if pull.head == seen.tip:
+            return False
+        remote = self._observer.remote
+        assert remote
+        remote.fetch()
+        return git.commit_id(self._clone.top, remote.prefix + seen.item.branch) != seen.tip
 
     def _reply(self, number: int, subject: str, words: str) -> None:
         """Where two machines reply at the same moment, the later one takes its reply back."""
@@ -247,7 +255,5 @@ class PullRequests:
 
 def _added_since(items: Sequence[Item]) -> datetime | None:
     """A time before which none of these features had a pull request."""
-    with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
-        times = [datetime.fromisoformat(item.feature["created_at"]).astimezone() for item in items]
-        return min(times) - _CLOCKS_MAY_DIFFER
-    return None
+    times = [each for each in map(decisions.began_at, items) if each]
+    return min(times) - _CLOCKS_MAY_DIFFER if times and len(times) == len(items) else None

@@ -22,8 +22,10 @@ from runner.site import decisions, issues, steering
 from runner.site.body import MAX_CHARACTERS, Mark, with_page
 
 WRITER, OUTSIDER, APP = Author("writer"), Author("outsider"), Author("app", is_bot=True)
-ITEM = Item({"id": 1, "name": "greet"}, "harness/greet")
-READY, DRAFT = Mark("this", is_draft=False), Mark("this", is_draft=True)
+ROUNDS = {"created_at": "2020-01-01", "earlier": [{"reopened_at": "2022-01-01"}]}
+ITEM = Item({"id": 1, "name": "greet", **ROUNDS}, "harness/greet")
+WORK = decisions.work_of(ITEM)
+READY, DRAFT = Mark(WORK, is_draft=False), Mark(WORK, is_draft=True)
 EARLIER = with_page("", "page", Mark("earlier", is_draft=False))
 
 
@@ -49,10 +51,12 @@ def pull(number=1, state="open", **fields):
         ([pull(1, "closed", author=OUTSIDER)], None),
         ([pull(1, "closed"), pull(2, "closed", author=OUTSIDER)], 1),
         ([pull(1, "closed", body=EARLIER)], None),
+        ([pull(1, "closed", body="By hand")], 1),
+        ([pull(1, "closed", body="By hand", created_at=datetime(2021, 1, 1, tzinfo=UTC))], None),
     ],
 )
 def test_which_pull_request_is_a_branchs(pulls, current):
-    found = decisions.current_one(pulls, "this", may_write)
+    found = decisions.current_one(pulls, ITEM, may_write)
     assert (found and found.number) == current
 
 
@@ -89,7 +93,7 @@ def test_why_a_feature_is_left_alone(found, awaits_a_pull, said):
     ],
 )
 def test_the_target_and_the_draft(found, result, target, is_draft):
-    known = {"page": "page", "work": "this", "target": "harness/new", "base": "main"}
+    known = {"page": "page", "work": WORK, "target": "harness/new", "base": "main"}
     wanted = decisions.wanted_of(found, result=result, **known)
     assert (wanted.target, wanted.is_draft) == (target, is_draft)
 
