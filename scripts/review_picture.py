@@ -38,7 +38,7 @@ def printed_in_colour(folder: Path) -> str:
 def draw(printed: str) -> str:
     console = Console(record=True, width=WIDTH, file=io.StringIO())
     console.print(Text.assemble(("$ ", "dim"), COMMAND))
-    console.print(Text.from_ansi(printed.rstrip()))
+    console.print(Text.from_ansi(printed.rstrip()), end="\n\n")  # or the last line is clipped
     return self_contained(console.export_svg(title="The morning after a run", theme=MONOKAI))
 
 

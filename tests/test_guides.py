@@ -1,5 +1,6 @@
 """The guides' commands run, in order, and print what the guides show."""
 
+import html
 import os
 import re
 import shlex
@@ -37,6 +38,14 @@ def follow(guide, folder):
 def test_a_reader_can_follow_the_guide(guide, tmp_path):
     follow(FIRST_GUIDE, tmp_path)
     follow(guide, tmp_path)
+
+
+def test_the_readmes_picture_shows_what_the_guide_does():
+    picture = (PROJECT / "docs/review.svg").read_text("utf-8")
+    drawn = html.unescape(" ".join(re.findall(r"<text[^>]*>([^<]*)", picture)))
+    shown = dict(steps("night"))["harness review"]
+    words = " ".join(shown).split()
+    assert drawn.split()[-len(words) :] == words, "run: python -m scripts.review_picture"
 
 
 def test_the_commands_that_are_not_run_have_those_flags():
