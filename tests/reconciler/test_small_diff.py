@@ -19,7 +19,7 @@ MOST_LINES = 350
 def test_one_client_costs_few_lines_and_no_file_for_another(root, client, own):
     write(root, SMALL_REPO | own)
     commit_all(root)
-    cli(root, "setup", "--team", "--clients", client.name)
+    cli(root, "setup", "--team", "--ci", "github", "--clients", client.name)
     git(root, "add", "--all")
     rows = [
         row.split("\t") for row in git(root, "diff", "--cached", "--numstat").stdout.splitlines()

@@ -1,10 +1,9 @@
-# From `harness setup --ci github`. Add what your tests need: harness keeps your edits.
-name: harness
-# Later runs read in this name who added the label `harness-accept`.
+# prettier-ignore
+---
+name: harness # From `harness setup --ci github`. Your edits stay. Acceptance by label needs `run-name`.
 run-name: "harness ${{ github.event.number || github.ref_name }}: ${{ github.event.action }} ${{ github.event.label.name }}"
 on:
-  pull_request:
-    types: [opened, reopened, synchronize, labeled, unlabeled]
+  pull_request: { types: [opened, reopened, synchronize, labeled, unlabeled] }
   merge_group:
 permissions: { actions: read, contents: read, pull-requests: read }
 concurrency: { group: "harness-${{ github.ref }}", cancel-in-progress: true }
@@ -12,15 +11,12 @@ jobs:
   verify:
     runs-on: ubuntu-latest
     steps:
-      - name: Install harness, away from the PATH of your tests
-        env:
-          HARNESS_SOURCE: ${{ vars.HARNESS_SOURCE }}
+      - env: { HARNESS_SOURCE: "${{ vars.HARNESS_SOURCE }}" }
         run: |
           python3 -I -m venv "$RUNNER_TEMP/harness"
           "$RUNNER_TEMP/harness/bin/pip" install --quiet -- "${HARNESS_SOURCE:?Set this variable of the repository to git+URL@COMMIT of harness}"
       - id: label
-        env:
-          GH_TOKEN: ${{ github.token }}
+        env: { GH_TOKEN: "${{ github.token }}" }
         run: '"$RUNNER_TEMP/harness/bin/harness" ci accept'
       - uses: actions/checkout@v7
         with: { fetch-depth: 0, persist-credentials: false }
