@@ -203,7 +203,7 @@ class Finder:
         Where there are several, the team chose what each client gets, and they mostly overlap.
         """
         read, text_of = self._files.read, self._files.team_text
-        owners = {path: c for c in reversed(CLIENTS) for path in _own_instructions(c)}
+        owners = {path: c for c in reversed(CLIENTS) for path in own_instructions(c)}
         loaded = {file.path for client in CLIENTS for file in client.loaded_instructions(read)}
         known = (record for record in self.inventory.resources if record.kind in KINDS)
         generated = {record.path for record in known if not KINDS[record.kind].shares_file}
@@ -297,7 +297,7 @@ def _places() -> Iterator[tuple[Client, ItemKind, str]]:
     yield from sorted(places.values(), key=lambda place: place[1] is not ItemKind.SKILL)
 
 
-def _own_instructions(client: Client) -> list[str]:
+def own_instructions(client: Client) -> list[str]:
     named = [client.prompts.instructions[0]] if client.prompts.instructions else []
     further = [path for _, path in client.content.further_places if "{}" not in path]
     return [*(path for path in named if path in client.instruction_files), *further]

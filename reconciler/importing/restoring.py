@@ -4,9 +4,18 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from desired_state.content.links import AT_ROOT
-from desired_state.content.model import LITTER, SKILL_FILE, SOURCE_FOLDER, ItemKind
+from desired_state.content.model import (
+    IMPORTED_INSTRUCTIONS,
+    INSTRUCTIONS_NAME,
+    LITTER,
+    SKILL_FILE,
+    SOURCE_FOLDER,
+    ItemKind,
+)
+from reconciler.content.planning import ALL_FORMS
 from reconciler.draft import Draft
 from reconciler.importing.edits import with_edits
+from reconciler.importing.history import unsaved_move
 from reconciler.importing.literals import with_literal
 from reconciler.importing.references import Relocation
 from reconciler.importing.saved import (
@@ -38,6 +47,8 @@ class Restoration:
         self.repo, self.site, self.takeovers = repo, RepoSite(repo), read_takeovers(repo)
         self.moves = [move for takeover in self.takeovers.values() for move in takeover.moves]
         self.records = {r.address: r for r in read_inventory(self.site).inventory.resources}
+        if self.records and all(move.source != IMPORTED_INSTRUCTIONS for move in self.moves):
+            self.moves += filter(None, [unsaved_move(repo)])
         self._recorded_paths = {address.path for address in self.records}
         self._contents: dict[str, Content | None] = {}  # as the plan leaves them
         self._reasons: dict[str, str] = {}  # of each file that this changes
@@ -59,10 +70,12 @@ class Restoration:
         return draft
 
     def joined_with(self, plan: Plan) -> Plan:
-        if not self.takeovers or plan.is_blocked:
+        if not (self.takeovers or self.moves) or plan.is_blocked:
             return plan
         self._contents |= {w.path: w.after for w in plan.writes if w.kind != "folder"}
         undone = [move for move in self.moves if self._undo(move)]
+        if any(move.source == IMPORTED_INSTRUCTIONS for move in self.moves):
+            self._remove_stand_ins()
         self._remove_sources([move for move in undone if move.is_new])
         for path in self.takeovers:
             self._set(path, None, "what `uninstall` needed to give your files back")
@@ -193,6 +206,16 @@ class Restoration:
                 self._notes.append(Condition("import.named", "info", message, path=move.source))
                 continue
             for path in move.digests:
+                self._set(path, None, "its text is back where it was")
+
+    def _remove_stand_ins(self) -> None:
+        """The copies that 2.1.0 marked as standing for an instruction file, unless edited."""
+        forms = (each.files(ItemKind.RULE) for each in ALL_FORMS.values())
+        for path in (form.path_of(INSTRUCTIONS_NAME) for form in forms if form):
+            record, content = self.records.get(Address(path, "file")), self._get(path)
+            fields = KINDS["file"].read(content, ()) if content else None
+            is_as_made = record and fields and digest(fields[CONTENT]) == record.digests[CONTENT]
+            if record and record.imported and is_as_made:
                 self._set(path, None, "its text is back where it was")
 
     def _restore_entry(self, draft: Draft, entry: SavedEntry) -> None:

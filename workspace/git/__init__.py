@@ -16,6 +16,7 @@ from workspace.git.checkouts import (
 )
 from workspace.git.command import GitError, output, require, run
 from workspace.git.commits import (
+    commit_adding,
     commit_id,
     commits_changing,
     default_branch,
@@ -69,6 +70,7 @@ __all__ = [
     "Listed",
     "branch_of",
     "changed_files",
+    "commit_adding",
     "commit_id",
     "commits_changing",
     "conflict_stages",

@@ -45,6 +45,12 @@ def commits_changing(
     return decode(output(root, "log", *options, "--end-of-options", start, "--", *paths)).split()
 
 
+def commit_adding(root: Path, path: str) -> str | None:
+    """The newest commit that added the file. In a shallow clone that may be the first one there."""
+    options = ("--format=%H", "--no-renames", "--no-follow", "--no-show-signature", "-1")
+    return line(root, "log", *options, "--diff-filter=A", "--", path)
+
+
 def remotes(root: Path) -> list[str]:
     return decode(output(root, "remote")).split()
 

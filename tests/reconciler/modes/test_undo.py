@@ -158,6 +158,25 @@ def test_a_command_that_2_1_0_imported_keeps_its_numbers_and_its_copy(root):
     assert holders(root, "print $1") == {".claude/commands/a.md"}
 
 
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize("path", ["GEMINI.md", "CLAUDE.md"])
+def test_instructions_that_2_1_0_imported_come_back_from_git(root, path, is_committed):
+    write(root, {path: "# Ours\r\n\r\nTEAM_TEXT\r\n"})
+    before = team_files(root)
+    commit_all(root)
+    run(root, IMPORT)
+    next(root.glob(".harness/originals/*")).unlink()
+    inventory = read_json(root / ".harness/inventory.json")
+    for record in inventory["resources"]:
+        is_stand_in = (path, record["path"]) == ("CLAUDE.md", ".claude/rules/project.md")
+        record |= {"imported": True} if is_stand_in else {}
+    write(root, {".harness/inventory.json": inventory})
+    if is_committed:
+        commit_all(root)
+    run(root, REPAIR, UNINSTALL)
+    assert team_files(root) == before
+
+
 @pytest.mark.parametrize("failing", [IMPORT, UNINSTALL])
 @pytest.mark.parametrize("number", [0, 1, 2])
 def test_a_run_that_fails_halfway_can_be_repeated(root, failing, number):
