@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+from testing.languages import language_of
 from workflow.backlog.branches import active_feature
 from workflow.backlog.feature import Feature
 from workflow.backlog.paths import Places
 from workflow.backlog.store import read_backlog
+from workflow.gates.source import source_pattern
 from workflow.gates.tree import is_content, state_paths
 from workspace import git
 from workspace.config.testing import DeclaredCommand, Testing
@@ -19,7 +21,23 @@ def required_commands(
 ) -> list[DeclaredCommand]:
     """For `feature`, else for the one in progress here. Without suites, git is not asked."""
     testing = testing or repo.config().testing
-    return testing.required(_changed_paths(repo, feature) if testing.suites else ())
+    changed = _changed_paths(repo, feature) if testing.suites else set()
+    return testing.required(
+        None if changed and _has_stray_code(repo, testing, changed) else changed
+    )
+
+
+def _has_stray_code(repo: Repo, testing: Testing, changed: set[str]) -> bool:
+    """Whether source changed for which no tests would run. Any suite may depend on it."""
+    if any(
+        not each.only_checks for each in testing.required(()) if each.name not in testing.suites
+    ):
+        return False
+    suites = [suite for suite in testing.suites.values() if suite.runs_tests]
+    stray = [path for path in changed if not any(suite.covers([path]) for suite in suites)]
+    source = source_pattern(repo.config())
+    # A hidden folder holds a tool's files, such as the plugins that setup writes.
+    return any(language_of(p) and re.match(source, p) and not p.startswith(".") for p in stray)
 
 
 def _changed_paths(repo: Repo, feature: Feature | None) -> set[str] | None:

@@ -29,7 +29,14 @@ def needed(project):
 
 @pytest.mark.parametrize("committed", [False, True])
 @pytest.mark.parametrize(
-    ("path", "suites"), [("api/new.py", ["api"]), ("shared/a", ["web"]), ("README.md", [])]
+    ("path", "suites"),
+    [
+        ("api/new.py", ["api"]),
+        ("shared/a", ["web"]),
+        ("README.md", []),
+        ("docs/conf.py", []),
+        ("common/in_no_suite.py", ["api", "web"]),
+    ],
 )
 def test_a_change_needs_the_suites_that_it_touches(monorepo, path, suites, committed):
     monorepo.start("a")
