@@ -1,10 +1,10 @@
 """Where a repo's memory lives. All worktrees of a repo must arrive at the same file."""
 
-import os
 import re
 from pathlib import Path
 
 from workspace import files, git, paths
+from workspace.git.command import decode
 from workspace.repo import Repo
 
 _NAME = "memory.sqlite"
@@ -42,7 +42,7 @@ def former_paths(repo: Repo) -> list[Path]:
 
 def _main_checkout(common_dir: Path) -> Path | None:
     # Read here and not through `git config`, because status must not wait for a process.
-    config = os.fsdecode(files.read_bytes(common_dir / "config") or b"")
+    config = decode(files.read_bytes(common_dir / "config"))
     if re.search(r"(?mi)^\s*bare\s*=\s*true", config):
         return None
     submodule = re.search(r'(?mi)^\s*worktree\s*=\s*"?(.+?)"?\s*$', config)
