@@ -8,7 +8,8 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from workspace.errors import HarnessError
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_SCP_FORM = re.compile(r"(?:[^/@]+@)?([^/:\\]{2,}):(?!//)(.*)")
+_SCP_FORM = re.compile(r"(?:[^/@]+@)?(\[[\da-fA-F:]+\]|[^/:\\]{2,}):(?!//)(.*)")
+_GITHUB_HOSTS = ("github.com", "www.github.com", "ssh.github.com")  # The last has SSH on port 443.
 
 
 class RemoteUrl(NamedTuple):
@@ -26,16 +27,20 @@ class RemoteUrl(NamedTuple):
         web_origin = origin_of(url) if parts.scheme in ("http", "https") else ""
         return cls(parts.hostname or "", web_origin, tuple(filter(None, path.split("/"))))
 
-    @property
-    def is_on_this_machine(self) -> bool:
-        return self.host in ("", *_LOOPBACK)
+    def is_beside(self, address: "Address") -> bool:
+        """Whether both are on this machine, and git reaches no other server there by HTTP."""
+        is_here = self.host in ("", *_LOOPBACK) and address.host in _LOOPBACK
+        return is_here and self.web_origin in ("", address.origin)
 
     @property
     def site_url(self) -> str:
         """A site may be served from a folder of its host. SSH does not show that."""
+        if self.host in _GITHUB_HOSTS:
+            return "https://github.com"
         if self.web_origin:
             return "/".join([self.web_origin, *self.path[:-2]])
-        return self.host and f"https://{self.host}"
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host and f"https://{host}"
 
 
 class Address(NamedTuple):
@@ -53,10 +58,6 @@ class Address(NamedTuple):
     @property
     def host(self) -> str:
         return _split(self.url).hostname or ""
-
-    @property
-    def is_on_this_machine(self) -> bool:
-        return self.host in _LOOPBACK
 
     def is_named_by(self, variable: str) -> bool:
         """Whether this variable of the environment holds the site's host or URL."""

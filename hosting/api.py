@@ -2,14 +2,16 @@
 
 import contextlib
 import re
+import ssl
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
+import truststore
 from pydantic import TypeAdapter, ValidationError
 
 from hosting.address import origin_of
@@ -27,6 +29,7 @@ _TAIL_BYTES = 256 * 1024
 _JSON_BYTES = 64 * 1024 * 1024
 
 Shape = TypeVar("Shape")
+Item = TypeVar("Item")
 Query = Mapping[str, str | int]
 
 
@@ -45,18 +48,35 @@ class Api:
     ) -> None:
         self._url, self._origin, self._token, self._cancel = url, origin_of(url), token, cancel
         self._client = httpx.Client(
-            headers={"User-Agent": f"repo-harness/{VERSION}", **headers}, timeout=TIMEOUT_SECONDS
+            headers={"User-Agent": f"repo-harness/{VERSION}", **headers},
+            timeout=TIMEOUT_SECONDS,
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # A company's CA, as git has it.
         )
 
     def get(self, path: str, shape: type[Shape], query: Query | None = None) -> Shape:
         return self._parsed("GET", path, shape, self._ask("GET", path, query))
 
-    def pages(self, path: str, shape: type[Shape], query: Query) -> Iterator[Shape]:
-        """Only the query of a `Link` is used: a site behind a proxy may misname its own host."""
-        for _ in range(_MOST_PAGES):
+    def listed(
+        self,
+        path: str,
+        shape: type[Shape],
+        query: Query,
+        items_of: Callable[[Shape], Sequence[Item]],
+    ) -> Iterator[Item]:
+        """The items of every page.
+
+        Only the query of a `Link` is used: a site behind a proxy may misname its own host.
+        """
+        longest = 1
+        for number in range(1, _MOST_PAGES + 1):
             answer = self._ask("GET", path, query)
-            yield self._parsed("GET", path, shape, answer)
-            following = {**query, **(answer.next_page or {})}
+            items = items_of(self._parsed("GET", path, shape, answer))
+            yield from items
+            # Gitea 1.25 gives some lists only a total, and may shorten a page or hide its items.
+            longest, total = max(longest, len(items)), answer.headers.get("X-Total-Count", "")
+            has_more = total.isdecimal() and number * longest < int(total)
+            by_number = {"page": number + 1} if has_more else {}
+            following = {**query, **(answer.next_page or by_number)}
             if following == query:
                 return
             query = following
@@ -127,6 +147,8 @@ class Api:
             with self._client.stream(method, url, headers=headers, json=body) as response:
                 if not response.has_redirect_location:
                     return _read(response, kept)
+                if method == "POST" and response.status_code in (302, 303):  # It may be done.
+                    return _read(response, kept)
                 url = url.join(response.headers["Location"])
         raise httpx.TooManyRedirects("it redirects in a circle")
 
@@ -142,7 +164,7 @@ class Api:
         said = httpx.codes.get_reason_phrase(answer.status)
         with contextlib.suppress(ValueError, LookupError, TypeError):
             document = _adapter(dict).validate_json(answer.content)
-            details = (e.get("message") for e in document.get("errors") or () if type(e) is dict)
+            details = map(_detail, document.get("errors") or ())
             said = " ".join(filter(None, [document["message"], *details]))
         said = self._fit_to_show(said)
         return SiteError(
@@ -151,6 +173,13 @@ class Api:
 
     def _fit_to_show(self, words: str) -> str:
         return text.one_line(words.replace(self._token, "[secret]")).rstrip(".")
+
+
+def _detail(error: object) -> str:
+    """GitHub gives a sentence, or an object with one, or only a field and a code."""
+    if not isinstance(error, dict):
+        return str(error)
+    return str(error.get("message") or f"({error.get('field')}: {error.get('code')})")
 
 
 @cache

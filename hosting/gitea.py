@@ -32,7 +32,6 @@ from workspace.errors import HarnessError
 _TOKENS = ("GITEA_TOKEN",)
 _DRAFT_PREFIX = "WIP: "  # A draft is a pull request whose title begins so.
 _ANY_DRAFT_PREFIX = re.compile(r"(?i)^(?:(?:WIP:|\[WIP\])\s*)+")
-_PAGE_SIZE = 50
 _VERDICTS: dict[str, Literal["approved", "changes_requested", "commented"]] = {
     "APPROVED": "approved",
     "REQUEST_CHANGES": "changes_requested",
@@ -84,7 +83,7 @@ class JobsJson(BaseModel):
 
 
 class Gitea(RestSite):
-    page_size = {"limit": _PAGE_SIZE}  # noqa: RUF012
+    page_size = {"limit": 50}  # noqa: RUF012
     rights = "the scopes write:repository and write:issue, of an account that may write to the repo"
 
     def __init__(self, address: Address, token: str, cancel: threading.Event) -> None:
@@ -138,7 +137,7 @@ class Gitea(RestSite):
         return False
 
     def _branch_of(self, found: PullJson) -> str:
-        return found.head.label  # Once the branch is deleted, `ref` no longer names it.
+        return found.head.label or ""  # Once the branch is deleted, `ref` no longer names it.
 
     def _as_request(self, proposal: Proposal) -> dict[str, object]:
         branch, target, title, body, is_draft = proposal
@@ -161,22 +160,12 @@ class Gitea(RestSite):
     def discussions(self, pulls: Sequence[PullRequest]) -> dict[int, Discussion]:
         comments, found = self._comments_on(pulls), {}
         for number in (pull.number for pull in pulls):
-            sent = [each for each in self._reviews(number) if each.state in _VERDICTS]
+            listed = self._all(f"/pulls/{number}/reviews", list[ReviewJson])
+            sent = [each for each in listed if each.state in _VERDICTS]
             lines = [line for each in sent for line in self._line_comments(number, each)]
             reviews = [_review(each, sent) for each in sent]
             found[number] = Discussion(comments[number], sorted(reviews), sorted(lines))
         return found
-
-    def _reviews(self, number: int) -> list[ReviewJson]:
-        """This list has no `Link` header."""
-        path, found = f"{self._path}/pulls/{number}/reviews", list[ReviewJson]()
-        while True:
-            query = {"page": 1 + len(found) // _PAGE_SIZE, **self.page_size}
-            page = self._api.get(path, list[ReviewJson], query)
-            is_last = len(page) < _PAGE_SIZE or page[0] in found
-            found += [each for each in page if each not in found]
-            if is_last:
-                return found
 
     def _line_comments(self, number: int, review: ReviewJson) -> list[LineComment]:
         if not review.comments_count:
@@ -198,11 +187,13 @@ class Gitea(RestSite):
         found = []
         for commit in commits:
             path = f"{self._path}/commits/{commit}/status"
+            listed = self._api.listed(
+                path, StatusesJson, self.page_size, lambda p: p.statuses or ()
+            )
             with unless_absent():
                 found += [
                     FailedCheck(each.context, each.description, commit, each.target_url)
-                    for page in self._api.pages(path, StatusesJson, self.page_size)
-                    for each in page.statuses or ()
+                    for each in listed
                     if each.status in ("failure", "error")
                     and each.description != "Has been cancelled"  # Actions has no status for it.
                 ]
@@ -249,7 +240,7 @@ def _token_for(address: Address, remote: RemoteUrl) -> str:
         belongs = address.origin == remote.web_origin
     else:
         is_remotes = address.host == remote.host and address.url.startswith("https://")
-        belongs = is_remotes or (address.is_on_this_machine and remote.is_on_this_machine)
+        belongs = is_remotes or remote.is_beside(address)
     token = first_set(_TOKENS)
     if not token:
         raise HarnessError(

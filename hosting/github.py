@@ -1,9 +1,9 @@
 """GitHub, with Enterprise Server and Enterprise Cloud."""
 
 import contextlib
-import os
 import re
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -25,7 +25,7 @@ from hosting.model import (
     SiteKind,
 )
 from hosting.rest import REFUSED, RestSite, first_set, since_for, unless_absent
-from hosting.shapes import Authored, PullJson, number_in
+from hosting.shapes import Authored, IdJson, PullJson, number_in
 from workspace import processes
 from workspace.errors import HarnessError
 
@@ -36,6 +36,7 @@ _EVERY_TOKEN = (*_TOKENS, *_ENTERPRISE_TOKENS)
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _GH_SECONDS = 30
 _COMMITS_IN_A_QUERY = 100
+_FAILED = ("failure", "timed_out")
 _VERDICTS: dict[str, Literal["approved", "changes_requested", "commented", "withdrawn"]] = {
     "APPROVED": "approved",
     "CHANGES_REQUESTED": "changes_requested",
@@ -73,6 +74,17 @@ class CheckRunJson(BaseModel):
     conclusion: str | None = None
     output: OutputJson
     app: AppJson | None = None
+    check_suite: IdJson | None = None
+
+
+class WorkflowRunJson(BaseModel):
+    check_suite_id: int | None = None
+    workflow_id: int
+    event: str
+
+
+class WorkflowRunsJson(BaseModel):
+    workflow_runs: list[WorkflowRunJson]
 
 
 class CheckRunsJson(BaseModel):
@@ -197,24 +209,40 @@ class GitHub(RestSite):
             yield from some
 
     def _failed_runs(self, commit: str) -> Iterator[FailedCheck]:
-        path, latest = f"{self._path}/commits/{commit}/check-runs", {}
+        path, runs = f"{self._path}/commits/{commit}/check-runs", []
         with unless_absent():
-            pages = self._api.pages(path, CheckRunsJson, self.page_size)
-            # Each event that starts a workflow leaves a run of its own on the commit.
-            for run in sorted((r for page in pages for r in page.check_runs), key=lambda r: r.id):
-                latest[run.app.slug if run.app else "", run.name] = run
-        for (app, name), run in latest.items():
-            if run.conclusion in ("failure", "timed_out"):
+            runs = [*self._api.listed(path, CheckRunsJson, self.page_size, lambda p: p.check_runs)]
+        names = Counter(run.name for run in runs)
+        is_unclear = any(run.conclusion in _FAILED and names[run.name] > 1 for run in runs)
+        workflows, latest = self._workflows(commit) if is_unclear else {}, {}
+        # Each start of a workflow leaves a run of its own, and workflows may share a job's name.
+        for run in sorted(runs, key=lambda run: run.id):
+            workflow = workflows.get(run.check_suite.id) if run.check_suite else None
+            latest[run.app.slug if run.app else "", workflow, run.name] = run
+        for (app, _, name), run in latest.items():
+            if run.conclusion in _FAILED:
                 summary = "\n".join(filter(None, [run.output.title, run.output.summary]))
                 yield FailedCheck(name, summary, commit, str(run.id) * (app == "github-actions"))
+
+    def _workflows(self, commit: str) -> dict[int | None, tuple[int, str]]:
+        """The workflow and the event of each check suite, if the token may read Actions."""
+        path, query = f"{self._path}/actions/runs", {"head_sha": commit, **self.page_size}
+        runs = self._api.listed(path, WorkflowRunsJson, query, lambda page: page.workflow_runs)
+        try:
+            return {run.check_suite_id: (run.workflow_id, run.event) for run in runs}
+        except SiteError as error:
+            if error.status not in (*REFUSED, 404):
+                raise
+        return {}
 
     def _failed_statuses(self, commit: str) -> list[FailedCheck]:
         with unless_absent():
             path = f"{self._path}/commits/{commit}/status"
             return [
                 FailedCheck(each.context, each.description or "", commit)
-                for page in self._api.pages(path, StatusesJson, self.page_size)
-                for each in page.statuses
+                for each in self._api.listed(
+                    path, StatusesJson, self.page_size, lambda p: p.statuses
+                )
                 if each.state in ("failure", "error")
             ]
         return []
@@ -253,11 +281,13 @@ def _token_for(address: Address, remote: RemoteUrl) -> str:
     """A variable's token is for github.com, unless the environment names another host."""
     is_public = address.origin == _PUBLIC
     is_named = address.is_named_by("GH_HOST") or address.is_named_by("GITHUB_SERVER_URL")
-    is_default = is_public and "GITHUB_SERVER_URL" not in os.environ
-    stays_here = address.is_on_this_machine and remote.is_on_this_machine
+    # With no token of its own, the host in GH_HOST is the one that GH_TOKEN is for.
+    is_for_gh_host = first_set(["GH_HOST"]) and not first_set(_ENTERPRISE_TOKENS)
+    is_default = is_public and not (first_set(["GITHUB_SERVER_URL"]) or is_for_gh_host)
+    stays_here = remote.is_beside(address)
     token = ""
     if is_named or is_default or stays_here:
-        token = first_set(_TOKENS if is_public else (*_ENTERPRISE_TOKENS, *_TOKENS))
+        token = first_set(_TOKENS if _is_at(address.host) else (*_ENTERPRISE_TOKENS, *_TOKENS))
     token = token or _token_of_gh(address)
     if token:
         return token

@@ -42,8 +42,7 @@ class RestSite(ABC):
     def _as_request(self, proposal: Proposal) -> dict[str, object]: ...
 
     def _all(self, path: str, shape: type[list[Shape]], **query: str) -> Iterator[Shape]:
-        for page in self._api.pages(self._path + path, shape, {**query, **self.page_size}):
-            yield from page
+        return self._api.listed(self._path + path, shape, {**query, **self.page_size}, list)
 
     @cached_property
     def _repo(self) -> RepoJson:
@@ -64,6 +63,10 @@ class RestSite(ABC):
     def _require_pull_requests(self) -> None:
         if self._repo.archived:
             raise SiteError(f"{self.address} is archived. Unarchive it to open pull requests.", 403)
+        if not self._repo.has_pull_requests:
+            raise SiteError(
+                f"{self.address} has no pull requests. Turn them on in its settings.", 403
+            )
         rights = self._repo.permissions  # An app's token is shown as having none at all.
         if rights.pull and not rights.push:
             raise self._lacks(f"write to {self.address}")
@@ -95,6 +98,7 @@ class RestSite(ABC):
 
     def _pull(self, found: PullJson) -> PullRequest:
         ended: Literal["merged", "closed"] = "merged" if found.merged_at else "closed"
+        base = found.base
         return PullRequest(
             number=found.number,
             url=found.html_url,
@@ -102,7 +106,7 @@ class RestSite(ABC):
             author=found.author,
             branch=self._branch_of(found),
             head=found.head.sha,
-            target=found.base.label if found.base.ref.startswith("refs/") else found.base.ref,
+            target=(base.label or "") if base.ref.startswith("refs/") else base.ref,
             title=found.title,
             body=text.with_lf(found.body or ""),
             is_draft=found.draft,
@@ -115,7 +119,8 @@ class RestSite(ABC):
         self, listed: Iterator[PullJson], branches: Collection[str]
     ) -> list[PullRequest]:
         ours = (self._pull(each) for each in listed if not each.is_from_a_fork)
-        return [each for each in ours if each.branch in branches]
+        # One that is opened while the pages are read moves another onto the next page too.
+        return [*{each.number: each for each in ours if each.branch in branches}.values()]
 
     def _open_ones(self, branches: Collection[str]) -> list[PullRequest]:
         return self._of_branches(self._all("/pulls", list[PullJson], state="open"), branches)
@@ -170,7 +175,7 @@ class RestSite(ABC):
         listed = self._all("/issues", list[IssueJson], state="open", **narrowed)
         return sorted(
             Issue(each.number, each.html_url, each.author, each.title, each.body or "")
-            for each in listed
+            for each in {each.number: each for each in listed}.values()
             if each.pull_request is None
             and any(given.name.casefold() == label.casefold() for given in each.labels or ())
         )

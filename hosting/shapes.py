@@ -35,18 +35,19 @@ class RepoJson(BaseModel):
     html_url: str = ""
     default_branch: str
     archived: bool = False
+    has_pull_requests: bool = True
     permissions: RightsJson = RightsJson()
 
 
-class RepoIdJson(BaseModel):
+class IdJson(BaseModel):
     id: int
 
 
 class BranchJson(BaseModel):
-    label: str
+    label: str | None
     ref: str
     sha: str
-    repo: RepoIdJson | None = None
+    repo: IdJson | None = None
 
 
 class PullJson(Authored):

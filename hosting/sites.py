@@ -37,7 +37,8 @@ def connect(remote_url: str, settings: Hosting, cancel: threading.Event) -> Conn
     if kind is None:
         raise HarnessError(
             f"harness cannot tell what kind of site {address.url} is. Run `harness config set "
-            f"hosting.kind KIND`, with {' or '.join(each.name for each in SITES)}."
+            f"hosting.kind KIND`, with {' or '.join(each.name for each in SITES)}. "
+            "If that is not its address, as with an alias for SSH, set hosting.url too."
         )
     token = kind.token_for(address, remote)
     if not re.fullmatch(r"[\w.~+/=-]+", token, re.ASCII):

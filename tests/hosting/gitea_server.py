@@ -19,6 +19,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.hosting.mock_site import passed_on
+
 PROGRAM = os.environ.get("HARNESS_GITEA")  # Read now: a test sees no HARNESS_ variable.
 USUAL_SCOPES = ("write:repository", "write:issue")
 
@@ -40,6 +42,8 @@ SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$16
+[api]
+MAX_RESPONSE_ITEMS = {page_size}
 [oauth2]
 ENABLED = false
 [cron.update_checker]
@@ -76,11 +80,11 @@ def is_listening(port):
 
 
 class GiteaServer:
-    def __init__(self, program):
+    def __init__(self, program, page_size):
         folder, port = Path(tempfile.mkdtemp(prefix="gitea-")).resolve(), free_port()
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         self.url = f"http://127.0.0.1:{port}"
-        self._client = httpx.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False)
+        self.client = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         as_user = {}
         if os.geteuid() == 0:  # Gitea refuses root, and others may not enter root's folders.
             as_user = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
@@ -88,7 +92,9 @@ class GiteaServer:
             os.chown(folder, _NOBODY, _NOBODY)
         user = subprocess.check_output(["id", "-un"], text=True, **as_user).strip()
         settings = folder / "app.ini"
-        settings.write_text(_SETTINGS.format(user=user, folder=folder, port=port))
+        settings.write_text(
+            _SETTINGS.format(user=user, folder=folder, port=port, page_size=page_size)
+        )
         os.chown(settings, folder.stat().st_uid, -1)
         command = [program, "--config", settings, "--work-path", folder]
         env = {"HOME": str(folder), "USER": user, "PATH": os.environ["PATH"]}
@@ -107,7 +113,7 @@ class GiteaServer:
         assert process.poll() is None, (folder / "output").read_text()
 
     def request(self, login, method, path, body=None):
-        return self._client.request(method, path, json=body, auth=(login, _PASSWORD))
+        return self.client.request(method, f"/api/v1{path}", json=body, auth=(login, _PASSWORD))
 
     def api(self, login, method, path, body=None):
         """The JSON that this user gets. An error fails the test."""
@@ -148,6 +154,10 @@ class GiteaRepo:
     def api(self, method, path, body=None, by=None):
         """The path is below the repo's."""
         return self.server.api(by or self.admin, method, self.path + path, body)
+
+    def answer(self, request):
+        """For a `MockSite` that stands in front of the server."""
+        return passed_on(self.server.client, request)
 
     def user(self, permission=None):
         """A new login with the right `read`, `write` or `admin`. With None it is a stranger's."""
@@ -244,11 +254,11 @@ class GiteaRepo:
 
 
 @cache
-def gitea_server():
+def gitea_server(page_size=50):
     """One for each test process, which ends with it."""
     if not PROGRAM:
         pytest.skip("HARNESS_GITEA names no Gitea. See CONTRIBUTING.md.")
-    return GiteaServer(Path(shutil.which(PROGRAM) or PROGRAM).resolve())
+    return GiteaServer(Path(shutil.which(PROGRAM) or PROGRAM).resolve(), page_size)
 
 
 def gitea_repo(**options):
