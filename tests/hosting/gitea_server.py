@@ -42,8 +42,6 @@ SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$16
-[api]
-MAX_RESPONSE_ITEMS = {page_size}
 [oauth2]
 ENABLED = false
 [cron.update_checker]
@@ -80,7 +78,7 @@ def is_listening(port):
 
 
 class GiteaServer:
-    def __init__(self, program, page_size):
+    def __init__(self, program):
         folder, port = Path(tempfile.mkdtemp(prefix="gitea-")).resolve(), free_port()
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         self.url = f"http://127.0.0.1:{port}"
@@ -92,9 +90,7 @@ class GiteaServer:
             os.chown(folder, _NOBODY, _NOBODY)
         user = subprocess.check_output(["id", "-un"], text=True, **as_user).strip()
         settings = folder / "app.ini"
-        settings.write_text(
-            _SETTINGS.format(user=user, folder=folder, port=port, page_size=page_size)
-        )
+        settings.write_text(_SETTINGS.format(user=user, folder=folder, port=port))
         os.chown(settings, folder.stat().st_uid, -1)
         command = [program, "--config", settings, "--work-path", folder]
         env = {"HOME": str(folder), "USER": user, "PATH": os.environ["PATH"]}
@@ -254,11 +250,11 @@ class GiteaRepo:
 
 
 @cache
-def gitea_server(page_size=50):
+def gitea_server():
     """One for each test process, which ends with it."""
     if not PROGRAM:
         pytest.skip("HARNESS_GITEA names no Gitea. See CONTRIBUTING.md.")
-    return GiteaServer(Path(shutil.which(PROGRAM) or PROGRAM).resolve(), page_size)
+    return GiteaServer(Path(shutil.which(PROGRAM) or PROGRAM).resolve())
 
 
 def gitea_repo(**options):
