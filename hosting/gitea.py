@@ -9,7 +9,6 @@ from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal
-from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -25,7 +24,7 @@ from hosting.model import (
     SiteError,
     SiteKind,
 )
-from hosting.rest import REFUSED, RestSite, first_set, unless_absent
+from hosting.rest import REFUSED, WRITING_ROLES, RestSite, first_set, unless_absent
 from hosting.shapes import Authored, PullJson, UserJson
 from workspace.errors import HarnessError
 
@@ -66,6 +65,8 @@ class StatusesJson(BaseModel):
 
 class TeamJson(BaseModel):
     id: int
+    name: str
+    permission: str
     units_map: dict[str, str] | None = None
 
 
@@ -94,6 +95,7 @@ class Gitea(RestSite):
         self._require_pull_requests()
         self._try_in_vain("write comments", "/issues/0/comments", {"body": ""})
         self._require_a_view_of_writers()
+        self._hidden_writers  # noqa: B018 - It raises if the token may not see them.
 
     def _require_a_view_of_writers(self) -> None:
         if self._teams and not self._repo.permissions.admin:
@@ -119,22 +121,34 @@ class Gitea(RestSite):
     def _is_writer(self, login: str) -> bool:
         """Only an administrator may ask for a permission. Without teams, assignees are writers."""
         if self._repo.permissions.admin:
-            return super()._is_writer(login) or self._is_in_a_writing_team(login)
+            return super()._is_writer(login) or login in self._hidden_writers
         self._require_a_view_of_writers()
         return login in self._assignees
 
-    def _is_in_a_writing_team(self, login: str) -> bool:
+    @cached_property
+    def _hidden_writers(self) -> set[str]:
         """A permission shows a team's lowest right, which may be lower than that to the code."""
-        for team in self._teams:
-            if (team.units_map or {}).get("repo.code") == "write":
-                try:
-                    self._api.get(f"/v1/teams/{team.id}/members/{quote(login, safe='')}", UserJson)
-                except SiteError as error:
-                    if error.status not in (*REFUSED, 404):
-                        raise
-                else:
-                    return True
-        return False
+        return {
+            login
+            for team in self._teams
+            if (team.units_map or {}).get("repo.code") == "write"
+            and team.permission not in WRITING_ROLES
+            for login in self._members(team)
+        }
+
+    def _members(self, team: TeamJson) -> list[str]:
+        path = f"/v1/teams/{team.id}/members"
+        try:
+            return [e.login for e in self._api.listed(path, list[UserJson], self.page_size, list)]
+        except SiteError as error:
+            if error.status not in (*REFUSED, 404):
+                raise
+            raise SiteError(
+                f"The token may not see who is in the team {team.name}, which can write to "
+                f"{self.address}. Give it the scope read:organization, and add its account to "
+                "that team.",
+                403,
+            ) from error
 
     def _branch_of(self, found: PullJson) -> str:
         return found.head.label or ""  # Once the branch is deleted, `ref` no longer names it.

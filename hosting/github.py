@@ -147,7 +147,8 @@ class GitHub(RestSite):
         for branch in sorted({*branches} - {each.branch for each in found}):
             head = f"{self.address.owner}:{branch}"
             listed = self._all("/pulls", list[PullJson], state="all", head=head)
-            found += self._of_branches(listed, [branch])
+            every = self._of_branches(listed, [branch])
+            found += [each for each in every if each.state == "open"] or every
         return found
 
     def edit(self, pull: PullRequest, *, body: str, target: str, is_draft: bool) -> None:

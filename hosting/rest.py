@@ -16,9 +16,9 @@ from hosting.shapes import CommentJson, IssueJson, PermissionJson, PullJson, Rep
 from workspace import text
 
 REFUSED = (401, 403)
+WRITING_ROLES = {"write", "maintain", "admin", "owner"}
 
 _FEW_PULL_REQUESTS = 5  # For more, the comments of the whole repo take fewer requests.
-_WRITING_ROLES = {"write", "maintain", "admin", "owner"}
 
 
 class RestSite(ABC):
@@ -93,7 +93,7 @@ class RestSite(ABC):
         path = f"{self._path}/collaborators/{quote(login, safe='')}/permission"
         with unless_absent():
             found = self._api.get(path, PermissionJson)
-            return bool({found.permission, found.role_name} & _WRITING_ROLES)
+            return bool({found.permission, found.role_name} & WRITING_ROLES)
         return False
 
     def _pull(self, found: PullJson) -> PullRequest:
@@ -176,8 +176,7 @@ class RestSite(ABC):
         return sorted(
             Issue(each.number, each.html_url, each.author, each.title, each.body or "")
             for each in {each.number: each for each in listed}.values()
-            if each.pull_request is None
-            and any(given.name.casefold() == label.casefold() for given in each.labels or ())
+            if each.pull_request is None and each.has_label(label)
         )
 
     def issue_number(self, ticket: str) -> int | None:

@@ -82,15 +82,19 @@ class CommentJson(Authored):
 
 
 class LabelJson(BaseModel):
-    name: str
+    name: str = ""
 
 
 class IssueJson(Authored):
     number: int
     html_url: str
     title: str
-    labels: list[LabelJson] | None = None
+    labels: list[LabelJson | str] | None = None
     pull_request: dict[str, object] | None = None
+
+    def has_label(self, wanted: str) -> bool:
+        names = (each if isinstance(each, str) else each.name for each in self.labels or ())
+        return wanted.casefold() in map(str.casefold, names)
 
 
 class PermissionJson(BaseModel):

@@ -1,7 +1,8 @@
 """GitHub on loopback: npm's `emulate`, behind a front that checks each request.
 
-The front stands in for what the emulator lacks: Enterprise's paths, commit statuses, GraphQL and
-the refusal of a second pull request. GitHub's descriptions validate its statuses and its GraphQL.
+The front stands in for what the emulator lacks: Enterprise's paths, commit statuses, the comments
+of a whole repo, GraphQL and the refusal of a second pull request. What it lists fits GitHub's
+description, and its GraphQL runs on GitHub's schema.
 """
 
 import atexit
@@ -45,6 +46,14 @@ def _emulator():
     return [httpx.Client(base_url=url, timeout=60, trust_env=False) for url in urls]
 
 
+def _page(path, query, every, as_reply):
+    page, size = int(query.get("page", 1)), int(query["per_page"])
+    reply = as_reply(every[(page - 1) * size : page * size])
+    descriptions()[0].check_reply("GET", path, reply)
+    more = {"Link": f'<{path}?page={page + 1}>; rel="next"'} if every[page * size :] else {}
+    return httpx.Response(200, json=reply, headers=more)
+
+
 class GitHubRepo:
     """A new public repo, with the methods of `GiteaRepo` that the contract needs."""
 
@@ -78,6 +87,8 @@ class GitHubRepo:
         status = re.fullmatch(rf"{self.path}/commits/([^/]+)/status", path)
         if status:
             return self._answer_statuses(path, status[1], request.query)
+        if path in (f"{self.path}/issues/comments", f"{self.path}/pulls/comments"):
+            return self._answer_comments(path, request.query)
         if (request.method, path) == ("POST", f"{self.path}/pulls"):
             ends = [
                 (each["head"]["ref"], each["base"]["ref"]) for each in self.api("GET", "/pulls")
@@ -90,11 +101,20 @@ class GitHubRepo:
     def _answer_statuses(self, path, commit, query):
         example = descriptions()[0].example("combined-commit-status")
         every = [example["statuses"][0] | each for each in self._statuses.get(commit, {}).values()]
-        page, size = int(query.get("page", 1)), int(query["per_page"])
-        reply = example | {"statuses": every[(page - 1) * size : page * size], "sha": commit}
-        descriptions()[0].check_reply("GET", path, reply)
-        more = {"Link": f'<{path}?page={page + 1}>; rel="next"'} if every[page * size :] else {}
-        return httpx.Response(200, json=reply, headers=more)
+        return _page(path, query, every, lambda some: example | {"statuses": some, "sha": commit})
+
+    def _answer_comments(self, path, query):
+        kind = path.split("/")[-2]
+        name = "issue-comment" if kind == "issues" else "pull-request-review-comment-2"
+        example = descriptions()[0].example(name)
+        example = {key: example[key] for key in example if key not in ("line", "original_line")}
+        every = [
+            example | {key: each[key] for key in example if each.get(key) is not None}
+            for pull in self.pulls()
+            for each in self.api("GET", f"/{kind}/{pull['number']}/comments?per_page=100")
+            if each["updated_at"] >= query["since"].removesuffix("Z")
+        ]
+        return _page(path, query, every, list)
 
     def _answer_graphql(self, body):
         states = {}

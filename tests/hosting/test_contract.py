@@ -34,7 +34,7 @@ def test_a_writers_token_has_the_rights_and_asking_changes_nothing(repo, connect
     site = connect(repo, repo.token(repo.user("write")))
     site.require_rights(with_checks=True)
     assert site.default_branch() == "main"
-    assert repo.pulls() == [] == repo.api("GET", "/issues/comments")
+    assert repo.pulls() == []
 
 
 def test_a_repo_that_is_archived_or_absent_is_named(repo, connect):
@@ -161,7 +161,7 @@ def test_a_discussion_has_all_that_was_sent_however_it_is_asked_for(repo, site, 
     lines = [("file.txt", 2, "Rename it."), ("file.txt", 3, "Drop it.")]
     changes = repo.review(number, "changes_requested", TEXT, lines, by=writer)
     remark = repo.review(number, "commented", "A remark", by=writer)
-    dismissed = repo.review(number, "changes_requested", "Never mind", by=admin)
+    dismissed = repo.review(number, "changes_requested", "No.", by=admin)
     repo.dismiss(number, dismissed)
     approval = repo.review(number, "approved", by=admin)
     repo.review(number, "unsent", "A draft", [("file.txt", 1, "Unsent.")], by=repo.admin)
@@ -175,7 +175,7 @@ def test_a_discussion_has_all_that_was_sent_however_it_is_asked_for(repo, site, 
     assert found[number].reviews == [
         (changes, Author(writer), TEXT, "changes_requested"),
         (remark, Author(writer), "A remark", "commented"),
-        (dismissed, Author(admin), "Never mind", "withdrawn"),
+        (dismissed, Author(admin), "No.", "withdrawn"),
         (approval, Author(admin), "", "approved"),
     ]
     assert [(e.author, e.text, e.path, e.review_id) for e in found[number].line_comments] == [

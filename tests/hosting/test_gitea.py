@@ -3,7 +3,7 @@
 import pytest
 
 from hosting.model import Author, SiteError
-from tests.hosting.gitea_server import gitea_repo, wait_for
+from tests.hosting.gitea_server import USUAL_SCOPES, gitea_repo, wait_for
 from tests.support import git
 
 WORKFLOW = "on: push\njobs:\n  tests:\n    runs-on: here\n    steps:\n      - run: pytest\n"
@@ -28,9 +28,22 @@ def test_in_an_organization_the_right_to_the_code_counts(connect):
     repo = gitea_repo(in_organization=True)
     coder = repo.team_member({"repo.code": "write", "repo.pulls": "write", "repo.wiki": "read"})
     triager = repo.team_member({"repo.code": "read", "repo.pulls": "write", "repo.issues": "write"})
-    site = connect(repo)
+    writer = repo.team_member({"repo.code": "write", "repo.pulls": "write"})
+    with pytest.raises(SiteError, match=f"team {coder}, .* read:organization"):
+        connect(repo).require_rights(with_checks=True)
+    account = repo.user("admin")
+    site = connect(repo, repo.token(account, [*USUAL_SCOPES, "read:organization"]))
+    with pytest.raises(SiteError, match="add its account"):
+        site.require_rights(with_checks=True)
+    for team in repo.api("GET", "/teams"):
+        if team["name"] == coder:
+            repo.server.api(repo.admin, "PUT", f"/teams/{team['id']}/members/{account}")
     site.require_rights(with_checks=True)
-    assert site.may_write(Author(coder)) and not site.may_write(Author(triager))
+    assert [site.may_write(Author(each)) for each in (coder, writer, triager)] == [
+        True,
+        True,
+        False,
+    ]
     with pytest.raises(SiteError, match="only an administrator may"):
         connect(repo, repo.token(repo.user("write"))).require_rights(with_checks=True)
 
