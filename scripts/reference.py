@@ -91,7 +91,7 @@ def _command_sections(name: str, command: Any, shared: Mapping[str, Any]) -> Ite
         elif parameter.help:
             own.append(_parameter_row(parameter))
     text = f"### `{_usage(name, command)}`\n\n{_flags_as_code(command.help)}\n"
-    text += f"Shared flags: {_code(also)}.\n" if also else ""
+    text += f"Shared flags: {_code(sorted(also, key=_SHARED_FLAGS.index))}.\n" if also else ""
     yield text + ("\n" + _table(("Argument", "Meaning"), own) if own else "")
 
 

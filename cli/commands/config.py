@@ -122,3 +122,5 @@ def set_key(
     output.say(f"{key} = {json_text.compact(stored)}")
     if target.repo and key.startswith(("scaffold", "mcpServers", "gates.hooks")):
         output.say("Run `harness repair` to bring the repo in line.")
+    if target.repo and key == "extends":
+        output.say("Run `harness update` to fetch the presets.")

@@ -32,7 +32,9 @@ def run(
         str | None,
         typer.Option(metavar="NAME", help=f"{', '.join(CLIENT_NAMES)}. Default: runner.command."),
     ] = None,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, max=64, help="Features at once.")] = 1,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", min=1, max=64, help="How many features at once.")
+    ] = 1,
     max_minutes: Annotated[
         float | None, typer.Option(callback=_positive, help="End the run after this long.")
     ] = None,

@@ -54,11 +54,11 @@ def setup(
     global_runtime: GlobalRuntime = False,
     force: Force = False,
     _update: Annotated[
-        bool, typer.Option("--update", help="As in arufheim-harness; setup always updates.")
+        bool, typer.Option("--update", help="Has no effect: setup always updates.")
     ] = False,
     team: Annotated[
         bool,
-        typer.Option("--team", help="State that merges, hooks, and shared content."),
+        typer.Option("--team", help="A backlog that merges, and rules shared by all clients."),
     ] = False,
     ci: Annotated[
         CiService | None,
