@@ -93,9 +93,8 @@ class _Job(GitHub):
             raise HarnessError("The workflow lacks the `run-name` of docs/pull-requests.md.")
         path = f"{self._path}/actions/workflows/{ours.workflow_id}/runs"
         query = {"head_sha": pull.head.sha, "event": "pull_request", **self.page_size}
-        pages = self._api.pages(path, RunsJson, query)
+        runs = [ours, *self._api.listed(path, RunsJson, query, lambda page: page.workflow_runs)]
         added, removed = (f"harness {pull.number}: {e} {LABEL}" for e in ("labeled", "unlabeled"))
-        runs = [ours, *(run for page in pages for run in page.workflow_runs)]
         changes = [run for run in runs if run.display_title in (added, removed)]
         if not changes:
             return None
