@@ -127,7 +127,7 @@ class Gitea(RestSite):
 
     @cached_property
     def _hidden_writers(self) -> set[str]:
-        """A permission shows a team's lowest right, which may be lower than that to the code."""
+        """Gitea 1.25 shows less than `write` for a team that writes only some parts of a repo."""
         return {
             login
             for team in self._teams
@@ -146,7 +146,7 @@ class Gitea(RestSite):
             raise SiteError(
                 f"The token may not see who is in the team {team.name}, which can write to "
                 f"{self.address}. Give it the scope read:organization, and add its account to "
-                "that team.",
+                "each team that writes code, or to the organization's owners.",
                 403,
             ) from error
 

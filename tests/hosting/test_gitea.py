@@ -36,7 +36,7 @@ def test_in_an_organization_the_right_to_the_code_counts(connect):
     with pytest.raises(SiteError, match="add its account"):
         site.require_rights(with_checks=True)
     for team in repo.api("GET", "/teams"):
-        if team["name"] == coder:
+        if team["name"] in (coder, writer):
             repo.server.api(repo.admin, "PUT", f"/teams/{team['id']}/members/{account}")
     site.require_rights(with_checks=True)
     assert [site.may_write(Author(each)) for each in (coder, writer, triager)] == [
