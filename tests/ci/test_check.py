@@ -86,7 +86,10 @@ def test_the_workflow_fails_on_a_finding_until_it_is_accepted_and_then_in_the_qu
     assert "1 file changed" in opened.printed  # and not what the setup made
     assert opened.installed == "install --quiet -- git+https://x.example/h@1\n"
     seen = (opened.temp / "env").read_text().splitlines()
-    assert {line for line in seen if line.startswith("PATH=")} == {f"PATH={opened.env['PATH']}"}
+    of_setup, of_tests, *_ = (line[5:] for line in seen if line.startswith("PATH="))
+    assert of_setup == opened.env["PATH"]
+    added = of_tests.removesuffix(of_setup).split(os.pathsep)  # to hear which tests ran
+    assert {os.path.basename(folder) for folder in added} <= {"go", "cargo", ""}
     assert TOKEN not in str(seen)
     assert ("LD_LIBRARY_PATH=" in str(seen)) == ("LD_LIBRARY_PATH" in os.environ)
     assert not list(opened.temp.glob("GITHUB_*"))
