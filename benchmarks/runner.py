@@ -1,6 +1,5 @@
 """`harness run` and `harness review`, with an agent that only sleeps and writes one file."""
 
-import contextlib
 import json
 import statistics
 from collections.abc import Iterator
@@ -82,7 +81,7 @@ def unchanged_pull_requests(lab: Lab) -> Iterator[Row]:
     _run(lab, root, _JOBS)
     lab.run(root, "git", "push", "--all", site.push_url())
     command = ("env", f"GITEA_TOKEN={site.token(site.user('write'))}", HARNESS, "run", "--pr")
-    with contextlib.closing(Relay(site.site_url)) as relay:
+    with Relay(site.site_url) as relay:
         url = site.remote_url.replace(site.site_url, relay.url)
         lab.run(root, "git", "remote", "add", "origin", url)
         lab.run(root, *command)
@@ -90,10 +89,10 @@ def unchanged_pull_requests(lab: Lab) -> Iterator[Row]:
             site.comment(pull["number"], "Thanks.")
             site.review(pull["number"], "approved")
             site.status(pull["head"]["sha"], "success")
-        relay.requests.clear()
+        relay.calls.clear()
         (lab.home / "agents").write_text("")
         features = json.loads(lab.run(root, *command, "--json"))["features"]
     assert len({each["pull_request"]["number"] for each in features}) == count
-    yield Row(measure, len(relay.requests) / count, 3, "requests")
+    yield Row(measure, len(relay.calls) / count, 3, "requests")
     started = (lab.home / "agents").read_text().count("\n")
     yield Row("Agents that this run starts", started, 0, "starts")

@@ -1,5 +1,3 @@
-import contextlib
-
 import pytest
 
 from tests.hosting.gitea_server import gitea_repo
@@ -15,7 +13,7 @@ def site():
 
 @pytest.fixture
 def hosted(site, team):
-    with contextlib.closing(Relay(site.site_url)) as relay:
+    with Relay(site.site_url) as relay:
         made = Hosted(team.root, team.outside, site, relay, site.token(site.user("write")))
         git(team.root, "remote", "add", "origin", made.url)
         made.configure("hosting", kind="gitea")

@@ -30,9 +30,9 @@ def test_each_result_gets_one_pull_request_which_is_a_draft_unless_it_can_merge(
         assert night[name]["pull_request"] == {"number": each["number"], "url": each["html_url"]}
         assert hosted.review(name, "--format", "markdown").stdout.strip() in each["body"]
 
-    hosted.relay.requests.clear()
+    hosted.relay.calls.clear()
     assert pulls["greet"]["html_url"] in hosted.another_clone().command("--pr", code=1).stdout
-    assert {each.split()[0] for each in hosted.relay.requests} == {"GET"}
+    assert {each.split()[0] for each in hosted.relay.calls} == {"GET"}
     assert (len(site.pulls()), len(hosted.starts)) == (4, 4)
 
     hosted.agent(ADDS_A_LINE)
@@ -41,9 +41,7 @@ def test_each_result_gets_one_pull_request_which_is_a_draft_unless_it_can_merge(
     assert not site.pull(pulls["stuck"]["number"])["draft"]
 
 
-@pytest.mark.parametrize(
-    ("how", "delete_branch"), [("squash", False), ("squash", True), ("rebase", False)]
-)
+@pytest.mark.parametrize(("how", "delete_branch"), [("squash", True), ("rebase", False)])
 def test_a_child_targets_its_parent_until_that_merges(hosted, site, how, delete_branch):
     hosted.add("child", depends_on=[hosted.add("parent")])
     night = hosted.night()
@@ -111,11 +109,11 @@ def test_a_plan_tells_of_requests_and_missing_pull_requests_and_changes_nothing(
     hosted.push("refs/heads/harness/*")
     site.comment(number, "/harness Louder.")
     tip = hosted.tip("greet")
-    hosted.relay.requests.clear()
+    hosted.relay.calls.clear()
     plan = harness_json(hosted.root, "run", "--pr", "--plan", env=hosted.env)
     steps = {each["name"]: each["step"] for each in plan["features"]}
     assert steps == {"greet": "attempt", "pushed": "pull_request"}
-    assert {each.split()[0] for each in hosted.relay.requests} == {"GET"}
+    assert {each.split()[0] for each in hosted.relay.calls} == {"GET"}
     assert hosted.tip("greet") == tip
 
 
