@@ -87,6 +87,8 @@ def _checks_of(root: Path, repo: dict[str, Any], hook: dict[str, Any]) -> Iterat
         yield Check((tool,), None, root, name)
         return
     paths = paths or (["."] if takes_files and tool in _NEED_A_PATH else [])
+    if tool == "ruff" and takes_files and not paths and (root / "pyproject.toml").exists():
+        line += " --extend-exclude=pyproject.toml"  # Ruff lints it, but its hook is given none.
     version = _pinned_version(root, repo) if is_own_copy and ecosystem == "python" else None
     if version and line.startswith(program):  # Another version would give another verdict.
         line = f"uvx {program}@{version}{line.removeprefix(program)}"

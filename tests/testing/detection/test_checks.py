@@ -106,6 +106,10 @@ def checks(root, contents):
             workflow("mypy a", "pre-commit run -a") | hooks("mypy") | {"a/b.py": ""},
             {"typecheck": "mypy a", "mypy": "pre-commit run mypy --all-files"},
         ),
+        (
+            hooks("ruff") | {"pyproject.toml": ""},
+            {"lint": "uvx ruff@1.2 check --extend-exclude=pyproject.toml"},
+        ),
         (hooks("black") | {"requirements-dev.txt": "black==24.1"}, {"format": "black --check ."}),
         (
             {".pre-commit-config.yaml": "repos:\n- rev: 83 # frozen: v2.1\n  hooks: [{id: ruff}]"},
