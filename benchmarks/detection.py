@@ -23,7 +23,7 @@ from workspace import git
 from workspace.repo import Repo
 
 _LABELS = Path(__file__).with_suffix(".json")
-_HARNESS = Path(sys.executable).with_name("harness")
+_HARNESS = str(Path(sys.executable).with_name("harness"))
 
 
 def outcomes(clone: Path, commit: str, labels: list[str]) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from hosting.address import Address, RemoteUrl
-from hosting.api import Api
+from hosting.api import Api, Query
 from hosting.model import (
     Discussion,
     FailedCheck,
@@ -227,7 +227,8 @@ class GitHub(RestSite):
 
     def _workflows(self, commit: str) -> dict[int | None, tuple[int, str]]:
         """The workflow and the event of each check suite, if the token may read Actions."""
-        path, query = f"{self._path}/actions/runs", {"head_sha": commit, **self.page_size}
+        path = f"{self._path}/actions/runs"
+        query: Query = {"head_sha": commit, **self.page_size}
         runs = self._api.listed(path, WorkflowRunsJson, query, lambda page: page.workflow_runs)
         try:
             return {run.check_suite_id: (run.workflow_id, run.event) for run in runs}

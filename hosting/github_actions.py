@@ -14,6 +14,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from hosting.address import Address
+from hosting.api import Query
 from hosting.github import KIND, GitHub
 from hosting.model import Author
 from hosting.rest import first_set
@@ -92,7 +93,7 @@ class _Job(GitHub):
         if not ours.display_title.startswith(prefix) or prefix in " ".join(pull.title.split()):
             raise HarnessError("The workflow lacks the `run-name` of docs/pull-requests.md.")
         path = f"{self._path}/actions/workflows/{ours.workflow_id}/runs"
-        query = {"head_sha": pull.head.sha, "event": "pull_request", **self.page_size}
+        query: Query = {"head_sha": pull.head.sha, "event": "pull_request", **self.page_size}
         runs = [ours, *self._api.listed(path, RunsJson, query, lambda page: page.workflow_runs)]
         added, removed = (f"harness {pull.number}: {e} {LABEL}" for e in ("labeled", "unlabeled"))
         changes = [run for run in runs if run.display_title in (added, removed)]

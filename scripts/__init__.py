@@ -1,0 +1,1 @@
+"""What maintainers run: the release check, and what writes parts of the manual."""
