@@ -134,3 +134,11 @@ class Commands:
                 if not run.passed:
                     return run
         return None
+
+
+def what_failed(run: CommandRun) -> str:
+    """The command's verdict, with the tests that its report names."""
+    report = run.shown
+    names = [each.label for each in report.failed] + [each.file for each in report.unloaded]
+    named = f" Failed: {text.listed(dict.fromkeys(names), 3)}." if names else ""
+    return text.one_line(run.summary + named, 700)

@@ -25,7 +25,7 @@ from runner.merge_order import Clash, find_clash
 from runner.next_step import BranchRecord, Step, next_step
 from runner.observe import TAKEN, Observation, with_their_parents
 from runner.remote import RemoteError
-from runner.reports import describe, done_in_order, report_of
+from runner.reports import describe, done_in_order, note_stop, report_of
 from runner.results import Conclusion, FeatureRun, PauseError, RunReport, Stop
 from runner.worktrees import remove_abandoned
 from workspace import error_log, processes
@@ -87,6 +87,7 @@ class Controller:
         stop = self._limits.stop or self._limits.no_more_agents
         if pulls:
             stop = self._publish(pulls, items, stop)
+        note_stop(self._clone, stop)
         return report._replace(stop=stop, seconds=round(self._limits.seconds, 3))
 
     def _publish(self, pulls: "PullRequests", items: list[Item], stop: Stop | None) -> Stop | None:

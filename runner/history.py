@@ -35,6 +35,7 @@ Trailers = Iterable[tuple[str, object]]
 DONE = "Closed, and its branch passes `harness verify --base --run`."
 TREE_DIGITS = 12
 CHECK = "check"  # the source of a request that a failed check made, and no person
+LINE_BREAK = " ¶ "  # in a trailer, which has one line
 
 _TRAILER = re.compile(r"^Harness-(\w+): (.*)$", re.MULTILINE)
 _JOINER = "\N{WORD JOINER}"
@@ -69,6 +70,11 @@ class Commit(NamedTuple):
     def event(self) -> str:
         """Empty for the commit of a person or an agent."""
         return self.get("Step")
+
+    @property
+    def said(self) -> str:
+        """The end of its agent's last message."""
+        return self.get("Said").replace(LINE_BREAK, "\n")
 
     @property
     def is_runners_work(self) -> bool:
@@ -222,6 +228,16 @@ class History:
         attempt = self.latest("Attempt")
         of_2_1 = [finding for each in self.round for finding in each.all("Finding")]
         return [*of_2_1, *self.noted("Concern"), *(attempt.all("Withheld") if attempt else ())]
+
+    @property
+    def unmet_requests(self) -> list[str]:
+        """A sentence where a request led to no change. The answer to a question may need none."""
+        attempt, ended = self.unjudged_attempt, self.latest("Result")
+        is_answer = ended and ended.get("Result") == "blocked"
+        if is_answer or not (attempt and attempt.get("Worked") and attempt.get("Unchanged")):
+            return self.noted("Unmet")
+        said = f" It said: {text.one_line(attempt.said)}" if attempt.said else ""
+        return [f"The agent changed nothing for the request.{said}"]
 
     @property
     def usage(self) -> list[Usage]:

@@ -138,7 +138,7 @@ class Items:
     def _obstacle(self, feature: Feature) -> Conclusion | None:
         status, committed = status_of(feature), self.committed
         if status == "done":
-            return Conclusion("done", "It was closed before this run.")
+            return Conclusion("done", "It is closed on the base.")
         loop = self._loops.find(feature)
         spent = rules.budget_problems(feature, loop)
         if spent:

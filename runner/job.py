@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from runner.branches import Branch
-from runner.commands import Commands
+from runner.commands import Commands, what_failed
 from runner.context import RunContext
 from runner.footing import wanted_footing
 from runner.history import Footing
@@ -71,14 +71,28 @@ class Job:
         """A feature that the person named may be the fix, and so may a `done` parent."""
         if seen.parents or self.item.branch in self.context.observer.named:
             return
-        if not seen.history.attempts:
+        if not self._joint_tests.has_seen_the_base:
             self.show("testing the base")
-        failure = self._joint_tests.failure(self.clone.base, self.limits.cancel)
-        if failure:
-            logs = self.clone.repo.display(Logs(self.clone.repo, JOINT_KEY).folder)
-            said = (
-                f"The tests already fail on the base: {text.one_line(failure.message)}. See "
-                f"{logs}/. Mend them, or name the feature that does: `harness run FEATURE`."
+        fault = self._fault_of_the_base()
+        if fault:
+            self.limits.no_more_agents = Stop("base", fault)
+            raise PauseError(fault)
+
+    def _fault_of_the_base(self) -> str | None:
+        or_name_it = "or name the feature that does: `harness run FEATURE`."
+        errors = self._joint_tests.base_errors(self.limits.cancel)
+        if errors:
+            said = text.listed((text.one_line(e.message).removesuffix(".") for e in errors), 2)
+            return (
+                f"`harness verify` already fails on the base, so no branch could pass: {said}. "
+                f"Mend that with `{errors[0].fix_command or 'harness doctor'}` and commit, "
+                f"{or_name_it}"
             )
-            self.limits.no_more_agents = Stop("base", said)
-            raise PauseError(said)
+        failure = self._joint_tests.failure(self.clone.base, self.limits.cancel)
+        if failure is None:
+            return None
+        logs = self.clone.repo.display(Logs(self.clone.repo, JOINT_KEY).folder)
+        return (
+            f"The tests already fail on the base: {what_failed(failure)} See {logs}/. "
+            f"Mend them, {or_name_it}"
+        )

@@ -2,16 +2,20 @@
 
 import contextlib
 import threading
+from collections.abc import Iterator
 
+from reconciler.health.report import examine
 from runner.clone import Clone
 from runner.commands import Commands, own_port
 from runner.limits import Limits
 from runner.locks import holding
 from runner.results import PauseError
-from runner.worktrees import fresh_worktree
+from runner.worktrees import Worktree, fresh_worktree
 from testing.running import CommandRun, found_no_test
 from workspace import files, git
+from workspace.conditions import Condition
 from workspace.config.testing import distinct
+from workspace.repo import Repo
 
 JOINT_KEY = "together"  # names the worktree, the lock and the logs
 
@@ -25,7 +29,24 @@ class JointTests:
         self._clone, self._limits = clone, limits
         self._passed_path = clone.private_folder / "passed-trees"
         self._failed: dict[str, CommandRun] = {}
+        self._base_errors: list[Condition] | None = None
         self._lock = threading.Lock()
+
+    @property
+    def has_seen_the_base(self) -> bool:
+        return self._base_errors is not None
+
+    def base_errors(self, cancel: threading.Event) -> list[Condition]:
+        """What `harness verify` fails on, which every branch would inherit."""
+        with self._lock:
+            if self._base_errors is None:
+                with self._checkout(self._clone.base, cancel) as (tree, commands):
+                    errors = health_errors(tree)
+                    if errors:  # The setup may provide what is missing.
+                        commands.set_up(tree)
+                        errors = health_errors(tree)
+                self._base_errors = errors
+            return self._base_errors
 
     def failure(self, commit: str, cancel: threading.Event) -> CommandRun | None:
         """Raises `PauseError` once `cancel` is set, and `HarnessError` where the setup fails."""
@@ -46,6 +67,18 @@ class JointTests:
         files.write_atomic(self._passed_path, "\n".join([*self._passed()[-_REMEMBERED:], tree_id]))
 
     def _run(self, commit: str, cancel: threading.Event) -> CommandRun | None:
+        with self._checkout(commit, cancel) as (tree, commands):
+            commands.set_up(tree)
+            for declared in distinct(self._clone.config.testing.commands):
+                failure = commands.first_failure(tree, [declared], keep_receipt=False)
+                if failure and not _has_no_test_yet(failure):
+                    return failure
+        return None
+
+    @contextlib.contextmanager
+    def _checkout(
+        self, commit: str, cancel: threading.Event
+    ) -> Iterator[tuple[Worktree, Commands]]:
         clone = self._clone
         if cancel.is_set():
             raise PauseError("The run ended.")
@@ -53,13 +86,13 @@ class JointTests:
             stack.enter_context(holding(clone.checkout, JOINT_KEY, wait=-1))
             tree = stack.enter_context(fresh_worktree(clone, JOINT_KEY, commit))
             variables = {"HARNESS_PORT": str(stack.enter_context(own_port()))}
-            commands = Commands(clone, JOINT_KEY, self._limits.token, cancel, variables)
-            commands.set_up(tree)
-            for declared in distinct(clone.config.testing.commands):
-                failure = commands.first_failure(tree, [declared], keep_receipt=False)
-                if failure and not _has_no_test_yet(failure):
-                    return failure
-        return None
+            yield tree, Commands(clone, JOINT_KEY, self._limits.token, cancel, variables)
+
+
+def health_errors(tree: Worktree) -> list[Condition]:
+    """Those of a plain `harness verify`, under the config that the worktree itself holds."""
+    health = examine(Repo(tree.repo.root, tree.repo.config_path))
+    return [each for each in health.alerts if each.severity == "error"]
 
 
 def _has_no_test_yet(run: CommandRun) -> bool:

@@ -11,6 +11,8 @@ from workspace import text
 
 StepAction = Literal["recover", "join", "catch_up", "attempt", "judge", "stack", "push"]
 
+_REQUESTED = Conclusion("waiting", "Changes are requested. `harness run` works on them.")
+
 
 class Parent(NamedTuple):
     """An unmerged branch that a feature stands on: a dependency's, or one that it clashed with."""
@@ -86,7 +88,8 @@ def _wanted(seen: BranchRecord) -> Step:
     with_a_person = verdict if verdict and verdict.result != "done" else None
     awaited = [parent.name for parent in seen.parents if not parent.is_done]
     if awaited:
-        said = f"It builds on {text.listed(awaited)}, which is not done."
+        verb = "are" if len(awaited) > 1 else "is"
+        said = f"It builds on {text.listed(awaited)}, which {verb} not done."
         return Step(None, with_a_person or _waiting(said))
     if seen.tip is None:
         if seen.written_spec:
@@ -96,9 +99,10 @@ def _wanted(seen: BranchRecord) -> Step:
         said = "Its base has moved. `harness run` merges that in, and judges it again."
         awaits_an_answer = seen.progress == "ended" and with_a_person
         may_pay = not awaits_an_answer or awaits_an_answer.result == "needs_review"
-        return Step("catch_up", with_a_person or _waiting(said), may_pay)
+        waiting = _REQUESTED if seen.requests else _waiting(said)
+        return Step("catch_up", with_a_person or waiting, may_pay)
     if seen.requests:
-        return Step("attempt", _waiting("Changes are requested. `harness run` works on them."))
+        return Step("attempt", _REQUESTED)
     if seen.progress == "due":
         return Step("attempt", _waiting("It is not finished. `harness run` goes on with it."))
     if seen.progress == "unjudged" or verdict is None:

@@ -9,12 +9,17 @@ from runner.history import ChangeRequest, defused
 from runner.next_step import BranchRecord
 from runner.reports import describe
 from runner.results import FeatureRun
-from workflow.backlog.feature import goal
+from workflow.backlog.feature import dependencies, goal, is_sdd, status_of
+from workflow.backlog.paths import Places
+from workflow.backlog.store import Backlog
+from workspace import git, text
 from workspace.git import branching
 from workspace.git.branching import LineCount
 
+LEFT_OPEN = "It is still open on its branch, so a merge would not close it."
+
 _FILES_SHOWN = 100
-_DESCRIPTION_CHARACTERS = 10_000
+_DESCRIPTION_CHARACTERS, _REVIEW_CHARACTERS = 10_000, 3000
 _MARKUP = r"[\\`*_\[\]<>&|~$!#]|^[-+=]|:(?=//|\w+:)|(?<=\bwww)\."
 _HEADLINES = {
     "done": "Ready to merge",
@@ -32,6 +37,20 @@ class RequirementProof(NamedTuple):
     seen: str  # what its test was seen to catch
 
 
+class PlannedFeature(NamedTuple):
+    name: str
+    description: str
+    depends_on: list[str]
+    sdd: bool
+
+    @property
+    def summary(self) -> str:
+        notes = [f"after {text.listed(self.depends_on)}"] if self.depends_on else []
+        notes += ["with a spec"] * self.sdd
+        named = f"{self.name} ({'; '.join(notes)})" if notes else self.name
+        return text.one_line(f"{named}: {self.description}", 1000)
+
+
 class ReviewPage(NamedTuple):
     run: FeatureRun  # with the time and the cost of all the work on the branch
     description: str
@@ -40,9 +59,15 @@ class ReviewPage(NamedTuple):
     proof: str
     requests: list[tuple[ChangeRequest, bool]]  # with whether each has been worked on
     last_words: str
+    onto: str | None = None  # the commit against which `files` is counted
+    is_left_open: bool = False  # it needs a person, and a merge would not close it
+    review: str = ""  # the second agent's last one
+    planned: tuple[PlannedFeature, ...] = ()  # by the plan of an inbox file
 
     @property
     def headline(self) -> str:
+        if self.run.result == "done" and not self.run.branch:
+            return "Merged"
         return _HEADLINES[self.run.result or "waiting"]
 
     @property
@@ -84,14 +109,53 @@ def page_of(clone: Clone, seen: BranchRecord) -> ReviewPage:
         requirements_of(seen),
         ended.get("Proof") if ended else "",
         [(each, each not in seen.requests) for each in history.requests(seen.item.branch)],
-        attempt.get("Said") if attempt else "",
+        attempt.said if attempt else "",
+        history.footing.onto if seen.tip and history.footing else None,
+        run.result == "needs_review" and _is_open_on_its_branch(clone, seen),
+        _last_review(clone, seen),
+        _planned(clone, seen),
     )
+
+
+def _last_review(clone: Clone, seen: BranchRecord) -> str:
+    if not (seen.tip and seen.history.latest("Reviewer")):
+        return ""
+    path = Places(clone.repo).progress_file("review", seen.item.feature["name"])
+    written = git.file_at(clone.repo.root, seen.tip, clone.repo.display(path)) or b""
+    rounds = re.split(r"(?im)^#+ review\b.*$", written.decode(errors="replace"))
+    lines = text.clip(rounds[-1], _REVIEW_CHARACTERS).splitlines()
+    return "\n".join(line for line in lines if line.strip())
+
+
+def _planned(clone: Clone, seen: BranchRecord) -> tuple[PlannedFeature, ...]:
+    footing = seen.history.footing
+    if not (seen.item.inbox_file and seen.tip and footing):
+        return ()
+    before, after = (Backlog(clone.repo, revision=each) for each in (footing.onto, seen.tip))
+    names = {each["id"]: each["name"] for each in after.everything}
+    return tuple(
+        PlannedFeature(
+            each["name"],
+            goal(each),
+            [names[other] for other in dependencies(each) if type(other) is int and other in names],
+            is_sdd(each),
+        )
+        for each in after.everything
+        if not before.find(each["id"])
+    )
+
+
+def _is_open_on_its_branch(clone: Clone, seen: BranchRecord) -> bool:
+    feature = Backlog(clone.repo, revision=seen.tip).find(seen.item.feature["id"])
+    return feature is not None and status_of(feature) != "done"
 
 
 def as_markdown(page: ReviewPage) -> str:
     """All that an agent or a person wrote stays text: no markup, mention or closing keyword."""
     run = page.run
     status = f"**{page.headline}.** {as_text(run.reason)}"
+    if page.is_left_open:
+        status += f" {LEFT_OPEN}"
     if run.parents:
         status += f" It stands on {', '.join(map(_code, run.parents))}, to be merged first."
     files = [f"- {_code(f.path)} +{f.added} -{f.removed}" for f in page.files[:_FILES_SHOWN]]
@@ -103,18 +167,24 @@ def as_markdown(page: ReviewPage) -> str:
     ]
     sections = {
         "Findings": "\n".join(f"- {as_text(each)}" for each in run.findings),
+        "Planned features": "\n".join(f"- {as_text(each.summary)}" for each in page.planned),
         "Proof": "\n\n".join(filter(None, ["\n".join(proofs), as_text(page.proof)])),
         "Files changed": "\n".join(files),
         "Requested changes": "\n".join(
             f"- [{'x' if worked else ' '}] {as_text(each.text[:500])}"
             for each, worked in page.requests
         ),
-        "The agent's last words": page.last_words and f"> {as_text(page.last_words)}",
+        "The agent's last words": _quoted(page.last_words),
+        "The second opinion": _quoted(page.review),
     }
     paragraphs = re.split(r"\n\s*\n", page.description[:_DESCRIPTION_CHARACTERS])
     parts = ["\\\n".join(map(as_text, each.strip().split("\n"))) for each in paragraphs]
     parts += [status, *(f"### {title}\n\n{body}" for title, body in sections.items() if body)]
     return "\n\n".join([*parts, f"_{page.effort}_"]) + "\n"
+
+
+def _quoted(words: str) -> str:
+    return "\\\n".join(f"> {as_text(line)}" for line in words.splitlines())
 
 
 def as_text(words: str) -> str:

@@ -9,7 +9,10 @@ from runner.merge_order import in_merge_order, tested_tips
 from runner.next_step import BranchRecord, next_step
 from runner.observe import TAKEN, Observation, Observer
 from runner.remote import find_remote
-from runner.results import FeatureRun, RunReport
+from runner.results import FeatureRun, RunReport, Stop
+from workspace import files
+
+_STOP_NOTE = "last-stop.txt"
 
 
 def describe(clone: Clone, seen: BranchRecord, run: FeatureRun | None = None) -> FeatureRun:
@@ -41,6 +44,21 @@ def report_of(
     order = [each.item.feature["name"] for each in done_in_order(records)]
     refs = {each.item.branch: now.ref_of(each) for each in records}
     return RunReport(features, order, refs)
+
+
+def note_stop(clone: Clone, stop: Stop | None) -> None:
+    """For the morning, when the run's own output may be gone."""
+    path = clone.private_folder / _STOP_NOTE
+    if stop:
+        files.write_atomic(path, f"{clone.base}\n{stop.message}".encode(errors="replace"))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def last_stop(clone: Clone) -> str | None:
+    """Why this clone's last run ended early, for as long as the base is the same."""
+    base, _, message = (files.read_text(clone.private_folder / _STOP_NOTE) or "").partition("\n")
+    return message if base == clone.base else None
 
 
 class Morning:

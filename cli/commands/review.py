@@ -44,9 +44,8 @@ def review(
     """Show what is ready to merge and what needs you. It starts no agent and runs no test."""
     is_markdown = page_format is PageFormat.markdown
     if feature is None and (request_changes is not None or is_markdown):
-        raise typer.BadParameter(
-            "is needed with --request-changes and --format", param_hint="FEATURE"
-        )
+        option = "--format" if request_changes is None else "--request-changes"
+        raise typer.BadParameter("needs a FEATURE, as in `harness review NAME`", param_hint=option)
     if push and request_changes is None:
         raise typer.BadParameter("needs --request-changes", param_hint="--push")
     if is_markdown and as_json:

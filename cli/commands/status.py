@@ -54,6 +54,9 @@ def _show(report: dict[str, Any], reader: StatusReader) -> None:
     phase = f" ({loop['phase']}, attempt {loop['attempt_index']})" if loop else ""
     rows = {"Active": label(work.active) + phase, "Next step": report["next_step"]}
     rows["Ready next"] = label(work.next_ready)
+    on_branches = {each["name"] for each in report.get("branches", ())}
+    if work.next_ready and work.next_ready["name"] in on_branches:
+        rows["Ready next"] += ", which the runner has begun"
     for title, name in (
         ("Spec ready", "spec_ready"),
         ("Pending", "pending"),

@@ -9,7 +9,8 @@ from cli.render.output import Style, say
 from runner.clone import BRANCH_PREFIX, Clone
 from runner.items import Item
 from runner.observe import Observation, Observer
-from runner.page import ReviewPage, request_command, requirements_of
+from runner.page import LEFT_OPEN, ReviewPage, request_command, requirements_of
+from runner.reports import last_stop
 from runner.results import FeatureRun, Result, RunReport
 from workspace import text
 
@@ -46,6 +47,8 @@ def as_json(clone: Clone, report: RunReport, page: ReviewPage | None) -> dict[st
         "proof": page.proof or None,
         "requests": [each._asdict() | {"worked": worked} for each, worked in page.requests],
         "last_words": page.last_words or None,
+        "review": page.review or None,
+        "planned": [each._asdict() for each in page.planned],
     }
     return {
         "format_version": FORMAT_VERSION,
@@ -107,6 +110,9 @@ def show_overview(clone: Clone, report: RunReport, now: Observation) -> None:
     if waiting:
         say("\n" * bool(ready or stuck), ("Waiting for ", "bold"), ("harness run", "cyan"))
         _show_waiting(waiting, width)
+        stop = None if any(run.stage for run in runs) else last_stop(clone)
+        if stop:
+            say("\n", ("The last run stopped early. ", "yellow"), stop)
 
 
 def _show_ready(report: RunReport, ready: Sequence[FeatureRun], now: Observation) -> None:
@@ -118,34 +124,38 @@ def _show_ready(report: RunReport, ready: Sequence[FeatureRun], now: Observation
         seen = now.of(now.item_on(run.branch or ""))
         ended, proofs = seen.history.latest("Result"), requirements_of(seen)
         proved = sum(each.status == "proved" for each in proofs)
-        notes = [f"{proved} of {len(proofs)} requirements proved"] if proofs else []
+        is_tried = any(each.status != "not_tried" for each in proofs)
+        notes = [f"{proved} of {len(proofs)} requirements proved"] if is_tried else []
         notes += [run.reason] if seen.item.inbox_file else []
         parents = (branch.removeprefix(BRANCH_PREFIX) for branch in run.parents)
         notes += [f"on top of {text.listed(parents, 3)}"] if run.parents else []
         merge = f"git merge {shlex.quote(report.refs[run.branch or ''])}"
-        rows.append((short_name(run), ended.get("Lines") if ended else "", ", ".join(notes), merge))
+        lines = ended.get("Lines") if ended and not seen.item.inbox_file else ""
+        rows.append((short_name(run), lines, ", ".join(notes), merge))
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     for run, (*cells, merge) in zip(ready, rows, strict=True):
         padded = "".join(f"{cell:<{w}}   " for cell, w in zip(cells, widths, strict=True) if w)
         say(f"  {padded}", (merge, "cyan"))
-        _show_findings(run)
+        _show_findings(run, widths[0])
     if is_ordered and len(report.any_order) > 1:
         say(("  Those that are on top of no other may merge in any order.", "dim"))
     if not report.tested_together:
         say(("  This clone has not tested them together. `harness run` does that.", "dim"))
 
 
-def _show_findings(run: FeatureRun) -> None:
+def _show_findings(run: FeatureRun, width: int) -> None:
+    """Below the column after the names, which are `width` wide."""
+    indent = " " * (width + 5)
     for finding in run.findings[:_FINDINGS_SHOWN]:
-        say(f"      - {finding}")
+        say(f"{indent}- {finding}")
     if len(run.findings) > _FINDINGS_SHOWN:
-        say((f"      and {len(run.findings) - _FINDINGS_SHOWN} more", "dim"))
+        say((f"{indent}and {len(run.findings) - _FINDINGS_SHOWN} more", "dim"))
 
 
 def _show_stuck(clone: Clone, report: RunReport, stuck: Sequence[FeatureRun], width: int) -> None:
     for run in stuck:
         say(f"  {short_name(run):<{width}}   {run.reason}")
-        _show_findings(run)
+        _show_findings(run, width)
         command = command_for(clone, report, run)
         if command:
             say(" " * (width + 5), (command, "cyan"))
@@ -154,7 +164,8 @@ def _show_stuck(clone: Clone, report: RunReport, stuck: Sequence[FeatureRun], wi
 def _show_waiting(waiting: Sequence[FeatureRun], width: int) -> None:
     started_first = sorted(waiting, key=lambda run: run.branch is None)
     for run in started_first[:_WAITING_SHOWN]:
-        say(f"  {short_name(run):<{width}}   ", (run.stage or run.reason, "dim"))
+        said = f"A run is at it now: {run.stage}." if run.stage else run.reason
+        say(f"  {short_name(run):<{width}}   ", (said, "dim"))
     if len(waiting) > _WAITING_SHOWN:
         say((f"  and {len(waiting) - _WAITING_SHOWN} more", "dim"))
 
@@ -165,36 +176,44 @@ def show_page(clone: Clone, report: RunReport, page: ReviewPage) -> None:
     say((text.one_line(run.name), "bold"), "  ", (f"{mark} {page.headline}", style))
     say(page.description, "\n")
     say(run.reason)
-    ref = shlex.quote(report.refs.get(run.branch or "", ""))
-    beneath = shlex.quote(run.parents[-1]) if run.parents else "HEAD"
-    commands = (
-        [f"git diff {beneath}...{ref}", request_command(_reference(run))] if run.branch else []
-    )
-    commands += [f"git merge {ref}"] if run.result == "needs_review" and run.branch else []
-    first = command_for(clone, report, run) if run.result != "needs_review" else None
+    if page.is_left_open:
+        say(f"{LEFT_OPEN} If you accept the findings, say so in a request.")
     proofs = [
         f"{each.id} {each.status.replace('_', ' ')}: {each.tests}  {each.seen}".rstrip()
         for each in page.requirements
     ]
     sections = {
         "Findings": [f"- {each}" for each in run.findings],
-        "On top of": run.parents,
+        "On top of": run.parents if run.branch else [],
+        "Planned features": [each.summary for each in page.planned],
         "Proof": [*proofs, *filter(None, [page.proof])],
         "Files changed": [f"{each.path}  +{each.added} -{each.removed}" for each in page.files],
         "Requested changes": [
             f"{'worked on' if worked else 'open'}: {text.one_line(each.text)}"
             for each, worked in page.requests
         ],
-        "The agent's last words": [*filter(None, [page.last_words])],
+        "The agent's last words": page.last_words.splitlines(),
+        "The second opinion": page.review.splitlines(),
         "Time and cost": [page.effort] if run.branch else [],
         "Logs": [f"{run.logs}/"] if run.logs else [],
-        "Next": [*dict.fromkeys(filter(None, [first, *commands]))],
+        "Next": _commands_on_page(clone, report, page),
     }
     for title, lines in sections.items():
         if lines:
             say("\n", (title, "bold"))
             for line in lines:
                 say(f"  {line}")
+
+
+def _commands_on_page(clone: Clone, report: RunReport, page: ReviewPage) -> list[str]:
+    run = page.run
+    commands = [command_for(clone, report, run) if run.result != "needs_review" else None]
+    if run.branch and page.onto:
+        ref = shlex.quote(report.refs[run.branch])
+        commands += [f"git diff {page.onto[:12]} {ref}", request_command(_reference(run))]
+        if run.result == "needs_review" and not page.is_left_open:
+            commands.append(f"git merge {ref}")
+    return [*dict.fromkeys(filter(None, commands))]
 
 
 def after_an_answer(observer: Observer, item: Item) -> str:

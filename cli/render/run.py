@@ -32,7 +32,6 @@ _NOTHING_READY = "No feature is ready. Add one with `harness feature add NAME`, 
 _TESTS_REACH = (
     "The tests and harness's tools run as you, so code that it writes can do what you can."
 )
-_HOW_TO_RETRY = "To start over, delete the branch."
 _NEXT_SHOWN = 6
 
 
@@ -98,8 +97,7 @@ def show_plan(context: RunContext, plan: Preview) -> None:
     width = max(len(text.one_line(item.name, 40)) for item in context.chosen)
     for seen in plan.due:
         name = f"{text.one_line(seen.item.name, 40):<{width}}  "
-        why = f". {next_step(seen).conclusion.reason.split('. ')[0]}" if seen.tip else ""
-        why = why if next_step(seen).action else ". Its pull request is to be brought up to date"
+        why = f". {_why_due(seen)}" if seen.tip else ""
         say((f"  + {_action(seen):<18}", "green"), name, (f"on {seen.item.branch}{why}", "dim"))
     following = {each.item.feature["name"]: each for each in plan.following}
     for run in plan.skipped:
@@ -122,6 +120,15 @@ def show_plan(context: RunContext, plan: Preview) -> None:
     count = len(plan.due) + len(following)
     counted = f"{count} to run from {context.clone.base[:8]}, {len(context.chosen) - count} not"
     say("\n", ("Plan: ", "bold"), f"{counted}. Nothing was started.")
+
+
+def _why_due(seen: BranchRecord) -> str:
+    step = next_step(seen)
+    if step.action is None:
+        return "Its pull request is to be brought up to date"
+    if step.action == "catch_up" and not seen.requests:
+        return "Its base has moved"
+    return step.conclusion.reason.split(". ")[0].removesuffix(".")
 
 
 def _show_facts(context: RunContext, plan: Preview) -> None:
@@ -233,8 +240,6 @@ def show_report(context: RunContext, report: RunReport) -> None:
         details += [f"- {each}" for each in run.findings]
         if run.logs and run.result in ("blocked", "needs_review"):
             details.append(f"Logs: {run.logs}/")
-        if run.result == "blocked" and run.attempts and run.branch:
-            details.append(_HOW_TO_RETRY)
         if run.worktree:
             details.append(f"Its worktree is kept: {run.worktree}")
         for detail in details:

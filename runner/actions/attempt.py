@@ -7,8 +7,8 @@ from runner import prompts
 from runner.agents import Assignment, Turn, ask
 from runner.branches import Branch
 from runner.footing import catch_up_with, commit_to_merge
-from runner.history import ChangeRequest, Footing, History, defused, usage_trailer
-from runner.intake import take_in
+from runner.history import LINE_BREAK, ChangeRequest, Footing, History, defused, usage_trailer
+from runner.intake import Taken, take_in
 from runner.job import Job
 from runner.next_step import BranchRecord
 from runner.results import PauseError, Role, Usage
@@ -238,7 +238,7 @@ def _keep(job: Job, seen: BranchRecord, turn: Turn) -> None:
     trailers += [usage_trailer(turn.usage)] if turn.usage.seconds else []
     if not turn.is_cut_short:
         trailers += _of_a_whole_turn(job, seen, turn)
-        commit = branch.commit(taken.tree, parents, _words(job, seen), "attempt", trailers)
+        commit = branch.commit(taken.tree, parents, _words(job, seen, taken), "attempt", trailers)
         branch.draft(commit, taken.head)
         tree.forget_agent()
         return
@@ -256,29 +256,49 @@ def _of_a_whole_turn(job: Job, seen: BranchRecord, turn: Turn) -> list[tuple[str
     notes, taken = job.tree.notes, turn.taken
     trailers = [("Attempt", str(seen.history.attempts + 1))]
     trailers += [("Worked", request) for request in notes.worked]
-    trailers += [("Said", turn.said[-900:])] if turn.said else []
+    trailers += [("Said", _ending(turn.said, 900, LINE_BREAK))] if turn.said else []
     trailers += [("Ignored", path) for path in job.tree.new_ignored()[:5]]
     if taken.blocked is not None:
-        reason = " ".join(filter(None, [taken.blocked, text.one_line(turn.said[-400:], 400)]))
+        reason = " ".join(filter(None, [taken.blocked, _ending(turn.said, 400, " ")]))
         trailers.append(("Blocked", without_secrets(job.clone, reason) or "It gave no reason."))
     elif turn.failure:
         trailers.append(("Failed", turn.failure))
     return trailers + ([] if taken.changed else [("Unchanged", "yes")])
 
 
-def _words(job: Job, seen: BranchRecord) -> str:
+def _ending(said: str, limit: int, line_break: str) -> str:
+    """On one line. Where it is cut, it starts with a whole word."""
+    line = line_break.join(" ".join(each.split()) for each in said.splitlines() if each.strip())
+    return line if len(line) <= limit else f"… {line[-limit:].split(' ', 1)[-1]}"
+
+
+def _words(job: Job, seen: BranchRecord, taken: Taken) -> str:
     """The subject and the body of the commit, as a team would write them."""
-    name, notes = job.item.name, job.tree.notes
+    name, notes, history = job.item.name, job.tree.notes, seen.history
     about = defused(goal(job.item.feature))
-    if notes.worked:
-        return f"Make the requested changes to {name}"
-    if notes.merging:
+    if notes.merging and not notes.worked:
         return f"Resolve the conflicts of {name} with its base"
+    if not (taken.changed or notes.merging):
+        asks = taken.blocked is not None
+        return f"Ask a question about {name}" if asks else f"Note an attempt at {name}"
+    is_first_code = notes.role == "implement" and not _has_code(job, seen)
+    if notes.worked and not is_first_code:
+        return f"Make the requested changes to {name}"
     if notes.role == "spec":
         return f"Write the spec of {name}\n\n{about}"
-    if notes.role == "implement" and seen.history.latest("Cause"):
-        return f"Mend {name}"
+    failed = next((each for each in history.round if each.get("Cause")), None)
+    if failed and notes.role == "implement" and not is_first_code:
+        return f"Mend {name}\n\n{defused(failed.get('Cause'))}"
     subject, _, body = about.partition("\n")
     if subject != job.item.feature["name"] and len(subject) <= _SUBJECT_CHARACTERS:
         return f"{subject.removesuffix('.')}\n\n{body.strip()}"
     return f"Implement {name}\n\n{about * (about != name)}"
+
+
+def _has_code(job: Job, seen: BranchRecord) -> bool:
+    """Before this attempt. A spec is none."""
+    footing = seen.history.footing
+    if not (footing and seen.tip):
+        return False
+    changes = branching.tree_changes(job.clone.top, footing.onto, seen.tip)
+    return any(job.clone.is_work(each.path) for each in changes)

@@ -3,11 +3,12 @@
 from change_check.check import ClientFiles, check_change
 from change_check.report import MENDABLE, ChangeReport
 from desired_state.clients.registry import managed_paths, settings_paths
-from reconciler.health.report import examine
 from runner import repairs
 from runner.actions.second_opinion import second_opinion
+from runner.commands import what_failed
 from runner.history import DONE
 from runner.job import Job
+from runner.joint_tests import health_errors
 from runner.next_step import BranchRecord
 from runner.results import Conclusion
 from runner.screening import quoted_safely
@@ -71,7 +72,7 @@ class Closing:
     def _close(self, *, is_reopened: bool = False) -> Conclusion | Setback:
         state = self._state
         objection = self._test() or (None if self._has_work() else self._without_work())
-        objection = objection or self._gates() or self._lost_work() or self._ignored_request()
+        objection = objection or self._gates() or self._lost_work()
         is_reviewed = is_sdd(state.feature) or bool(self._job.clone.config.runner.reviewer)
         if is_reviewed and not objection:
             objection = second_opinion(
@@ -107,7 +108,7 @@ class Closing:
             failure = self._job.commands.first_failure(tree, commands)
             rewritten = tree.note_generated(tracked_too=failure is not None)
             if failure:
-                return Setback("verify", failure.summary, failure.printed)
+                return Setback("verify", what_failed(failure), failure.printed)
             if not rewritten:
                 break
             output = {*rewritten} & {*tree.staged_since(self._onto, "A")} if number else set()
@@ -135,16 +136,6 @@ class Closing:
         self._trailers += [("Concern", each) for each in dropped]
         return _for_a_person("the repair dropped work") if dropped else None
 
-    def _ignored_request(self) -> Conclusion | None:
-        """To call it done again would be to drop the request in silence."""
-        attempt, ended = self._history.unjudged_attempt, self._history.latest("Result")
-        is_ignored = attempt and attempt.get("Worked") and attempt.get("Unchanged")
-        if not (attempt and is_ignored and ended and ended.get("Result") == "done"):
-            return None
-        said = f" It said: {attempt.get('Said')}" if attempt.get("Said") else ""
-        self._trailers.append(("Concern", f"The agent changed nothing for the request.{said}"))
-        return _for_a_person("the requested changes were not made")
-
     def _may_tell(self, kind: str) -> bool:
         """Whether an agent is still to hear of this kind of finding, before a person does."""
         has_budget = self._state.is_closed or self._state.has_an_attempt_left
@@ -157,7 +148,7 @@ class Closing:
         repo, env = Repo(tree.repo.root, tree.repo.config_path), job.commands.env(tree)
         client_files = ClientFiles(settings_paths(), managed_paths())
         try:
-            errors = [each for each in examine(repo).alerts if each.severity == "error"]
+            errors = health_errors(tree)
             cancel = job.commands.cancel
             report = check_change(repo, self._onto, client_files, run=True, cancel=cancel, env=env)
         finally:
@@ -192,7 +183,7 @@ class Closing:
         if not (unproved and self._may_tell("proof")):
             return None
         cause = " ".join(f"{each.message.removesuffix('.')}." for each in unproved)
-        advice = ("\n".join(filter(None, [e.message, e.detail, e.fix])) for e in unproved)
+        advice = ("\n".join(filter(None, [each.detail, each.fix])) for each in unproved)
         printed = "\n\n".join([*advice, "`harness test --proof` shows whether this is mended."])
         return Setback("verify", cause, printed, told="proof")
 

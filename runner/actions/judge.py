@@ -34,6 +34,8 @@ def judge(job: Job, seen: BranchRecord) -> None:
         if isinstance(found, Setback):
             trailers += [("Told", found.told)] if found.told else []
             found = _count(job, seen, tree, role, _with_what_is_missing(seen, found))
+        else:
+            found = _with_unmet_requests(seen, found, trailers)
         tree.stage()
         withheld = withhold_secrets(job, tree, seen.tip) if _was_rewritten(job, seen, tree) else []
         if withheld and isinstance(found, Conclusion) and found.result == "done":
@@ -70,6 +72,17 @@ def _weigh(
         return Setback("execute", " ".join(spec.problems()))
     state.set_status("spec_ready")
     return Conclusion("awaiting_approval", f"The spec is in {spec.folder}/.")
+
+
+def _with_unmet_requests(
+    seen: BranchRecord, found: Conclusion, trailers: list[tuple[str, str]]
+) -> Conclusion:
+    """To call it done would drop a request in silence. It is closed, so a merge accepts it."""
+    unmet = [] if found.result == "blocked" else seen.history.unmet_requests
+    trailers += [("Unmet", each) for each in unmet]
+    if unmet and found.result == "done":
+        return Conclusion("needs_review", "The requested changes were not made.", (*unmet,))
+    return found._replace(findings=(*unmet, *found.findings))
 
 
 def _with_what_is_missing(seen: BranchRecord, setback: Setback) -> Setback:
@@ -131,7 +144,8 @@ def _commit(
         event, words = "unfinished" if is_untested else "retry", f"Try {job.item.name} again"
         verdict = [("Cause", found.cause)]
     parents, own = [last.id], list[tuple[str, str]]()
-    if seen.draft:
+    # A rebase drops merge commits, and would drop a close that lay in one.
+    if seen.draft and not (last.event == "merge" and content != last.tree):
         parents, words, own = list(last.parents), last.words, _lasting(last)
     every: Trailers = [*own, *trailers, *verdict, ("Tree", content[:TREE_DIGITS])]
     branch = job.branch(seen)

@@ -22,8 +22,29 @@ def test_on_a_broken_base_only_a_named_feature_gets_an_agent(team):
     report = team.run(code=1)
     assert (report["stopped"]["code"], team.starts) == ("base", [])
     assert [(f["result"], f["branch"]) for f in report["features"]] == [("waiting", None)] * 2
+    assert "stopped early. The tests already fail on the base" in team.review().stdout
     team.agent("rm broken")
     assert team.one("mend")["result"] == "done"
+    assert "stopped early" not in team.review().stdout
+
+
+def test_no_agent_is_paid_where_the_base_fails_verify_as_after_an_upgrade(team):
+    team.commit({".harness/config.schema.json": "{}\n"})
+    team.add("greet")
+    stopped = team.run(code=1)["stopped"]
+    assert (stopped["code"], team.starts) == ("base", [])
+    assert "config.schema.json" in stopped["message"] and "`harness repair`" in stopped["message"]
+    harness(team.root, "repair")
+    team.commit({})
+    assert team.one()["result"] == "done"
+
+
+def test_a_spent_budget_names_the_tests_that_failed(team):
+    team.configure("testing", fastCommand=f"{sys.executable} -m pytest -q -p no:cacheprovider")
+    team.configure("loopPolicy", maxAttemptsTotal=1)
+    team.add("greet")
+    team.agent("printf 'def test_loud():\\n    assert 0\\n' > tests/test_new.py")
+    assert "Failed: tests/test_new.py::test_loud." in team.one(code=1)["reason"]
 
 
 def test_a_base_that_has_no_test_yet_is_not_broken(team):
@@ -87,6 +108,7 @@ def test_a_brief_becomes_a_plan_that_a_person_merges(team):
     assert (plan["result"], plan["branch"]) == ("done", "harness/plan_export_ideas")
     assert "We need CSV" in team.noted("prompts") and "code.txt" in plan["findings"][0]
     assert "It plans csv, headers" in team.review().stdout
+    assert "\n  headers (after csv): " in team.review("plan_export_ideas").stdout
     team.merge("plan_export_ideas", "--squash")
     assert (team.root / ".harness/inbox/processed/Export ideas.md").exists()
     assert not (team.root / "code.txt").exists()
@@ -121,6 +143,7 @@ def test_another_command_reviews_a_feature_without_a_spec_once_for_each_attempt(
     assert team.one()["result"] == "done"
     assert (team.starts, team.noted("reviews")) == (["greet implement"] * 2, "\n\n")
     assert "Mumbles." in team.noted("prompts")
+    assert team.reviewed("greet")["page"]["review"] == "Mumbles.\nVerdict: APPROVED"
 
 
 @pytest.mark.parametrize(("learns", "result"), [(True, "done"), (False, "needs_review")])

@@ -89,6 +89,68 @@ def test_a_request_that_changes_nothing_is_not_done_in_silence(team):
     greet = team.one(code=1)
     assert (greet["result"], len(team.starts)) == ("needs_review", 2)
     assert "It is loud." in greet["findings"][0]
+    team.review("greet", "--request-changes", "No, louder.")
+    team.commit({"moved.txt": ""})
+    assert "Changes are requested" in team.review().stdout
+    assert team.one(code=1)["findings"] == greet["findings"]
+    team.commit({"moved.txt": "again"})
+    assert (team.one(code=1)["findings"], len(team.starts)) == (greet["findings"], 3)
+    assert "git merge harness/greet" in team.review("greet").stdout
+    team.merge("greet")
+    assert team.review("greet").stdout.startswith("greet  ✓ Merged")
+
+
+def test_a_spec_that_comes_back_unchanged_says_so(team):
+    team.add("big", sdd=True)
+    team.agent(WRITES_SPEC)
+    assert team.one()["findings"] == []
+    team.review("big", "--request-changes", "Name the user.")
+    big = team.one()
+    assert (big["result"], big["findings"]) == (
+        "awaiting_approval",
+        ["The agent changed nothing for the request."],
+    )
+
+
+def test_no_merge_is_offered_that_would_leave_the_feature_in_progress(team):
+    team.add("greet")
+    team.agent(f"{WORKS}; rm .harness/metrics/loops/*")
+    assert team.one(code=1)["result"] == "needs_review"
+    page = team.review("greet").stdout
+    assert "a merge would not close it" in page and "git merge" not in page
+    team.review("greet", "--request-changes", "That is fine.")
+    team.agent(":")
+    team.one(code=1)
+    assert "git merge harness/greet" in team.review("greet").stdout
+    assert team.stored("greet")["status"] == "done"
+
+
+def test_the_page_of_a_diamond_s_top_shows_its_own_work_and_its_agent_s_lines(team):
+    team.add("top", depends_on=[team.add("left"), team.add("right")])
+    team.agent(f"{WORKS}; seq 1000 1999; printf 'Summary\\n\\n- one\\n- two\\n'")
+    team.run("--jobs", "2")
+    page = team.review("top").stdout
+    assert "last words\n  … " in page and "\n  Summary\n  - one\n  - two\n" in page
+    [diff] = [line.split()[1:] for line in page.splitlines() if line.startswith("  git diff")]
+    changed = git(team.root, *diff, "--name-only", "--", "*.txt").stdout
+    assert changed == "top.txt\n"
+
+
+def test_each_commit_s_subject_says_what_it_holds(team):
+    team.add("limit", description="Limit the rate")
+    team.agent(ASKS)
+    team.one(code=1)
+    team.review("limit", "--request-changes", "Per token.")
+    team.agent(f"{WORKS}; touch broken; [ $HARNESS_ATTEMPT = 2 ] || rm broken")
+    team.one()
+    assert team.subjects("limit")[::-1] == [
+        "Start limit",
+        "Ask a question about limit",
+        "Request changes to limit",
+        "Resume limit",
+        "Limit the rate",
+        "Mend limit",
+    ]
 
 
 def test_a_spec_is_sent_back_and_approved_on_its_branch(team):

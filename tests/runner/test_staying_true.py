@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runner.team import COUNTS_RUNS, RESOLVES, WORKS
-from tests.support import git, harness
+from tests.support import git, harness, read_json
 
 ADDS_A_LINE = '{ echo "$HARNESS_FEATURE"; cat notes.md; } > new; mv new notes.md'
 CONFLICTED = "git diff --name-only --diff-filter=U | grep -q ."
@@ -179,3 +179,13 @@ def test_head_on_another_branch_or_behind_is_not_merged_in(team):
     result = team.command()
     assert "HEAD is 2 commits behind topic" in result.stderr and "git pull" in result.stdout
     assert team.tip("greet") == tip
+
+
+def test_a_close_that_follows_a_merge_of_the_base_survives_a_rebase(team):
+    team.add("greet")
+    team.one()
+    team.configure("testing", fastCommand="sh ./check.sh")
+    assert team.one()["result"] == "done"
+    closed = team.stored("greet")
+    team.merge("greet", "--rebase")
+    assert read_json(team.root / f".harness/features/{closed['id']}.json") == closed
