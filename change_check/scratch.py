@@ -200,8 +200,9 @@ def _is_cache(path: Path) -> bool:
 
 
 def _is_worktree(path: Path) -> bool:
+    """A worktree's submodule is none, though its git folder lies further below `worktrees/`."""
     marker = path / ".git"
-    return os.path.isfile(marker) and "/worktrees/" in git.read_line(marker)
+    return os.path.isfile(marker) and Path(git.read_line(marker)).parent.name == "worktrees"
 
 
 def _size(path: Path, limit: int) -> int:

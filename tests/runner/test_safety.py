@@ -76,7 +76,9 @@ def test_a_worktree_has_its_submodules_its_listed_files_and_a_port(with_submodul
     team.commit({"check.sh": check, ".gitignore": "*.env\n", ".worktreeinclude": ".env\n"})
     write(team.root, {".env": "MODE=on\n", "other.env": "MODE=off\n"})
     team.add("greet")
-    team.agent(f"sh check.sh && {WORKS}; git add --force .env")
+    # A changed test has the base's tests tried in a copy, which needs all of that too.
+    adds_a_test = "printf 'def test_new():\\n    assert 2\\n' >> tests/test_old.py"
+    team.agent(f"sh check.sh && {WORKS}; {adds_a_test}; git add --force .env")
     assert (team.one()["result"], team.worktrees) == ("done", [])
     assert "MODE=on" not in everything_on(team.root, "harness/greet")
 
