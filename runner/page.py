@@ -76,7 +76,7 @@ class ReviewPage(NamedTuple):
         tokens = (run.input_tokens or 0) + (run.output_tokens or 0)
         parts = [
             f"{run.attempts} attempt{'s' * (run.attempts != 1)}",
-            f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s",
+            (f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s") + " of agent time",
             f"{tokens:,} tokens" if tokens else "",
             "" if run.cost_usd is None else f"${run.cost_usd:.2f}",
         ]
