@@ -25,6 +25,9 @@ def denial(message: Message, checkouts: Checkouts, home: GatedCheckout | None) -
             verdicts = checkout.verdicts(message.conversation)
             if not verdicts:
                 continue
+            if message.is_from_readonly_subagent((home or checkout).root):
+                refusal = "readonly", "You are a read-only subagent: report what should change."
+                return _counted(message, checkout, refusal)
             reason = why_protected(verdicts["protection"], [named], resolved)
             if reason:
                 refusal = "protected", f"{named} is protected: it {reason}."

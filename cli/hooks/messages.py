@@ -39,6 +39,15 @@ class Message:
         found = ((self._first([key]), pattern) for key, pattern in self.wire["no_stop"].items())
         return not any(value and re.match(pattern, str(value)) for value, pattern in found)
 
+    def is_from_readonly_subagent(self, root: str) -> bool:
+        form = self.wire["readonly"]
+        name = self._first([form["key"]]) if form else None
+        path = os.path.join(root, form["file"].format(name)) if name else ""
+        if not os.path.isfile(path):
+            return False
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return re.search(form["pattern"], file.read()) is not None
+
     def edited_paths(self) -> list[str]:
         """As the tool was given them. None for a tool that edits nothing."""
         if self.tool not in (*self.wire["edit_tools"], *self.wire["own_write_tools"]):

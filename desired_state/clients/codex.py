@@ -57,6 +57,7 @@ from workspace.headless import RUN_VARIABLES, AgentReply, Headless, Launch, Task
 
 _HOOKS = ".codex/hooks.json"
 _CONFIG = ".codex/config.toml"
+_SUBAGENT = ".codex/agents/{}.toml"
 _OVERRIDE = "AGENTS.override.md"
 _STARTUP_GRACE_MS = 8000
 _PROFILE_KEY = "default_permissions"
@@ -157,7 +158,16 @@ def _hook_obstacle(around: Surroundings) -> str | None:
 
 
 _GATES = HookProtocol(
-    {**USUAL_WIRE, "edit_tools": ["apply_patch"], "patch_keys": ["command"]},
+    {
+        **USUAL_WIRE,
+        "edit_tools": ["apply_patch"],
+        "patch_keys": ["command"],
+        "readonly": {
+            "key": "agent_type",
+            "file": _SUBAGENT,
+            "pattern": r"(?m)^sandbox_mode *= *.read-only.",
+        },
+    },
     USUAL_EVENTS,
     in_groups(_HOOKS, TIMEOUT_SECONDS, windows_key="commandWindows"),
     "Start `codex` here, trust the folder, and look under `/hooks`.",
@@ -283,7 +293,7 @@ class Codex(Client):
         name="codex",
         instructions=("CODEX.md", "pointer"),
         skill=SHARED_SKILL,
-        role=".codex/agents/{}.toml",
+        role=_SUBAGENT,
         command=None,  # Codex has none; `$harness` runs the skill.
     )
     content = forms.ContentForms(
@@ -294,12 +304,13 @@ class Codex(Client):
             ".codex/skills/{}/SKILL.md", ("name", "description"), listing=("name",)
         ),
         subagents=forms.SubagentFiles(
-            ".codex/agents/{}.toml",
+            _SUBAGENT,
             ("name", "description"),
             body_key="developer_instructions",
             readonly={"sandbox_mode": "read-only"},
             limit_keys=("sandbox_mode",),
             enforces_limits=False,  # Codex 0.177 gives a subagent the sandbox of its parent.
+            without_shell={"features": {"shell_tool": False}},
             listing=(),
         ),
     )

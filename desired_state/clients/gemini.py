@@ -271,7 +271,7 @@ class Gemini(Client):
     )
     content = forms.ContentForms(
         rules=forms.RulesImported("GEMINI.md", index_file=".gemini/rules.md"),
-        skills=forms.SkillFolders(),
+        skills=forms.SkillFolders(switch=forms.SkillSwitch("json_items", ("skills", "disabled"))),
         commands=forms.CommandFiles(
             ".gemini/commands/{}.toml",
             body_key="prompt",

@@ -40,6 +40,9 @@ class Wire(TypedDict):
     silence: str  # no objection, and no permission either
     # It also runs the hooks of `host`, and is then known by this payload key and this variable.
     guest: dict[str, str]
+    # Where it ignores a subagent's limit: the payload's `key` that names the subagent, that one's
+    # `file`, and the `pattern` by which the file says that it is read-only.
+    readonly: dict[str, str]
 
 
 class HookProtocol(NamedTuple):
@@ -145,4 +148,5 @@ USUAL_WIRE: Wire = {
     "late_brief": {},
     "silence": "",
     "guest": {},
+    "readonly": {},
 }

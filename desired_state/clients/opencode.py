@@ -184,7 +184,10 @@ class OpenCode(Client):
     )
     content = forms.ContentForms(
         rules=forms.RulesListed(("instructions",), index_file=".opencode/rules.md"),
-        skills=forms.SkillFolders(),
+        # Under the key `skill` itself, ours would replace a person's own `"skill": "ask"`.
+        skills=forms.SkillFolders(
+            switch=forms.SkillSwitch("json_entry", (*PERMISSION, "skill*"), "deny")
+        ),
         commands=forms.CommandFiles(
             ".opencode/commands/{}.md",
             arguments="$ARGUMENTS",

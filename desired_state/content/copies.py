@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from desired_state.content import rendering
+from desired_state.content import locks, rendering
 from desired_state.content.forms import RuleFiles, RulesImported, RulesInSetting, RulesListed
-from desired_state.content.limits import LOCK, limits_by_client
+from desired_state.content.limits import limits_by_client
 from desired_state.content.links import AT_ROOT, Exists, relinked
 from desired_state.content.model import SOURCE_FOLDER, Item, ItemKind, finding
 from desired_state.content.placement import CopyPlace, Selected, onlookers, places
@@ -68,6 +68,8 @@ def content_graph(
                 reminder = _RULES_ELSEWHERE.format(".".join(form.key), configs[place.owner])
                 carried = item._replace(body=item.body + reminder)
             resources += _copies(carried, place, selected, exists, losses)
+        if locks.is_locked(item):
+            resources += _locks(item, selected, configs)
         warnings += [*item.warnings, *_as_warnings(item, losses)]
     for client, forms in selected.items():
         if rules[client] and not isinstance(forms.rules, RuleFiles):
@@ -115,6 +117,12 @@ def _copies(
             policy = Policy.CUSTOMISABLE
             resource = copy(path, data, policy, code, executable=executable, clients=clients)
             yield resource._replace(source=source)
+
+
+def _locks(skill: Item, selected: Selected, configs: Mapping[str, str]) -> Iterator[Resource]:
+    for client, forms in selected.items():
+        for resource in locks.lock_resources(skill, client, forms, configs[client]):
+            yield resource._replace(clients=(client,), source=skill.path)
 
 
 def _relinked_in_skill(data: bytes, source: str, path: str, name: str, exists: Exists) -> bytes:
@@ -241,11 +249,8 @@ def _unshared_limits(item: Item, wanted: Sequence[str], selected: Selected) -> I
 
 
 def _ignored_limits(skill: Item, wanted: Sequence[str], selected: Selected) -> Iterator[_Loss]:
-    if skill.skill_keys.get(LOCK) is not True:
-        return
-    for client in wanted:
-        form = selected[client].skills
-        if not (form.hides_on_request or form.policy_file in skill.files):
-            what = "`disable-model-invocation` does nothing, so the model may use the skill unasked"
-            hint = f"Say so in the skill's {form.policy_file}." if form.policy_file else None
-            yield _Loss(client, what, hint or "Make it a command.")
+    for client in wanted if locks.is_locked(skill) else ():
+        if locks.stays_open(skill, client, selected[client]):
+            policy_file = selected[client].skills.policy_file
+            what = f"{policy_file} lets the model use the skill unasked"
+            yield _Loss(client, what, "Set `policy.allow_implicit_invocation` to false there.")

@@ -86,11 +86,20 @@ class RulesImported(NamedTuple):
 RuleForm = RuleFiles | RulesInSetting | RulesListed | RulesImported
 
 
+class SkillSwitch(NamedTuple):
+    """The setting in a client's config that turns skills off by name."""
+
+    kind: str  # of resource
+    key: Key
+    value: str | None = None  # what each name is set to; None in a list of names
+
+
 @dataclass(eq=False, repr=False)
 class SkillFolders(Files):
     path: str = f"{SOURCE_FOLDER}/skills/{{}}/{SKILL_FILE}"
     hides_on_request: bool = False  # it honours `disable-model-invocation`
     policy_file: str | None = None  # or wants that said in this file of the skill
+    switch: SkillSwitch | None = None  # or has only this
     spare_path: str | None = None  # where it takes a skill that it would drop from the source
 
 
@@ -112,6 +121,8 @@ class CommandFiles(Files):
 class SubagentFiles(Files):
     readonly: Mapping[str, Any]  # the keys that keep a subagent from changing anything
     enforces_limits: bool = True
+    # Where it does not: the keys that take the shell away. The hook before an edit does the rest.
+    without_shell: Mapping[str, Any] = field(default_factory=dict)
 
 
 class AlsoReads(NamedTuple):

@@ -22,7 +22,7 @@ def limits_by_client(item: Item, all_forms: AllForms) -> dict[str, list[str]]:
 def skill_limits(skill: Item, all_forms: AllForms) -> list[str]:
     """What restricts a skill in some client: keys of its own, and a policy file."""
     keys = [key for _, form in _forms(skill, all_forms) for key in form.limits(skill.skill_keys)]
-    return list(dict.fromkeys([*keys, *_locking_files(skill, all_forms)]))
+    return list(dict.fromkeys([*keys, *locking_files(skill, all_forms)]))
 
 
 def has_own_copy(form: SkillFolders) -> bool:
@@ -55,15 +55,19 @@ def _forms(item: Item, all_forms: AllForms) -> list[tuple[str, Files]]:
     return [(name, form) for name, form in found if form]
 
 
-def _locking_files(skill: Item, all_forms: AllForms) -> list[str]:
+def locking_files(skill: Item, all_forms: AllForms) -> list[str]:
     names = {forms.skills.policy_file for forms in all_forms.values()}
     policies = ((name, content) for name, content in skill.files.items() if name in names)
-    return [name for name, (data, _) in policies if _LOCK_IN_POLICY_FILE.search(as_text(data))]
+    return [name for name, (data, _) in policies if says_locked(as_text(data))]
+
+
+def says_locked(policy: str) -> bool:
+    return _LOCK_IN_POLICY_FILE.search(policy) is not None
 
 
 def _with_lock_carried(skill: Item, all_forms: AllForms) -> Item:
     """A lock that stands only in one client's policy file goes into the copies as a key."""
-    if LOCK in skill.skill_keys or not _locking_files(skill, all_forms):
+    if LOCK in skill.skill_keys or not locking_files(skill, all_forms):
         return skill
     locks = {
         name: {LOCK: True, **skill.keys_for(name)}

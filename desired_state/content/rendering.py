@@ -39,8 +39,12 @@ def file_text(item: Item, form: Files, client: str, lose: Lose, comment: str) ->
                 lose(f"its own `{key}` replaces what `readonly` sets")
     keys = _with_description_cut(_merged(keys, item.keys_for(client)), form, lose)
     if isinstance(form, SubagentFiles) and not form.enforces_limits:
-        for key in form.limits(keys):
-            lose(f"a subagent can do all that its parent can, whatever `{key}` says")
+        # One that names this client, as `import` does where it came from there, keeps its shell.
+        if item.readonly and item.clients is None:
+            keys = _merged(keys, _merged(form.without_shell, item.keys_for(client)))
+        else:
+            for key in form.limits(keys):
+                lose(f"a subagent's shell can do all that its parent's can, whatever `{key}` says")
         body += _READONLY_IN_WORDS if item.readonly else ""
     if form.body_key:
         return _toml({**keys, form.body_key: body}, comment, lose)

@@ -11,6 +11,7 @@ from desired_state.clients.model import Client
 from desired_state.clients.registry import CLIENTS
 from desired_state.content import globs
 from desired_state.content.forms import Files, RuleFiles, RulesInSetting, RulesListed
+from desired_state.content.limits import LOCK, says_locked
 from desired_state.content.model import SKILL_FILE, SOURCE_FOLDER, ItemKind, as_skill_name
 from reconciler.repo_files import reader
 from resources.editors import toml
@@ -146,7 +147,7 @@ def _entries(disk: _ItemFiles, client: Client) -> list[ContextEntry]:
             if isinstance(form, RuleFiles):
                 entries.append(_rule(found, form))
             elif form and is_first and all(entry.path != found.path for entry in entries):
-                entries.append(_named(found, form, client))
+                entries.append(_named(found, form, _is_locked(disk, found, client)))
     entries = list(_with_repeats_marked(entries))
     return [*entries, *_hidden(disk, entries, taken)]
 
@@ -217,15 +218,28 @@ def _rule(rule: _File, form: RuleFiles) -> ContextEntry:
     return entry
 
 
-def _named(found: _File, form: Files, client: Client) -> ContextEntry:
+def _is_locked(disk: _ItemFiles, found: _File, client: Client) -> bool:
+    """Whether only a person can start it in this client."""
+    form = client.content.skills
+    if form.hides_on_request or found.kind is not ItemKind.SKILL:
+        return form.hides_on_request and found.keys.get(LOCK) is True
+    if form.policy_file:
+        return says_locked(disk.text(found.path.removesuffix(SKILL_FILE) + form.policy_file) or "")
+    switch, name = form.switch, str(found.keys.get("name") or found.name)
+    return switch is not None and any(
+        _setting(disk, config, switch.kind, switch.key).get(name) == (switch.value or name)
+        for config in client.hosts[0].repo_files
+    )
+
+
+def _named(found: _File, form: Files, is_locked: bool) -> ContextEntry:
     """A skill, a command or a subagent."""
     entry = ContextEntry(
         found.kind, found.path, LoadState.ON_DEMAND, name=found.name, note=form.caveat
     )
     if found.fault:
         return entry._replace(note=f"may be skipped: {found.fault}")
-    asks_to_hide = found.keys.get("disable-model-invocation") is True
-    if not form.listing or (asks_to_hide and client.content.skills.hides_on_request):
+    if not form.listing or is_locked:
         return entry
     stated = {"name": found.name, "description": found.keys.get("description") or ""}
     line = ": ".join(str(stated[key]) for key in form.listing)

@@ -59,6 +59,24 @@ def test_a_rule_a_rule_by_path_and_a_skill_arrive(team, client):
     assert "SKILL_TEXT" in last
 
 
+@pytest.mark.parametrize("client", [*CLIENTS, "opencode2"])
+def test_a_locked_skill_is_left_to_a_person(team, client):
+    header = "name: deploy\ndescription: LOCKED_ABOUT\ndisable-model-invocation: true"
+    write(team, {".agents/skills/deploy/SKILL.md": f"---\n{header}\n---\nLOCKED_TEXT\n"})
+    harness(team, "repair")
+    sent = drive(client, team).first_turn
+    free, locked = ("- charts:", "- deploy:") if client == "codex" else ("SKILL_ABOUT", "LOCKED_")
+    assert free in sent and locked not in sent
+    starts = {
+        "codex": ({"prompt": "$deploy"}, "LOCKED_TEXT"),
+        "gemini": ({"prompt": "/deploy"}, "deploy/SKILL.md"),
+        "opencode": ({"command": ["opencode", "run", "--command", "deploy"]}, "deploy/SKILL.md"),
+    }
+    if client in starts:
+        options, expected = starts[client]
+        assert expected in drive(client, team, **options).first_turn
+
+
 def test_copilot_loads_a_skill_with_a_long_description_only_from_our_copy(root):
     skill = f"---\nname: long\ndescription: LONG_ABOUT {'word ' * 220}\n---\nText\n"
     write(root, {".agents/skills/long/SKILL.md": skill})
@@ -130,14 +148,26 @@ def test_a_subagent_arrives_and_readonly_takes_its_means_to_write(team, home, cl
     assert "AGENT_TEXT" not in run.first_turn
     turn = next(turn for turn in run.turns if "AGENT_TEXT" in text_of(turn))
     if client == "codex":
-        # Once this fails, Codex enforces the limit, and harness can stop warning that it does not.
+        # Once this fails, Codex enforces the limit, and harness need not stand in for it.
         assert "`sandbox_mode` is `workspace-write`" in text_of(turn)
         assert ("You are read-only" in text_of(turn)) == readonly
+        assert ("exec_command" in offered_tools(turn)) != readonly
     else:
         writing = [
             name for name in offered_tools(turn) if name in WRITING_TOOLS or "write_file" in name
         ]
         assert bool(writing) != readonly, writing
+
+
+def test_the_hook_refuses_the_patch_of_a_readonly_subagent_in_codex(team):
+    harness(team, "config", "set", "gates.hooks", "true")
+    harness(team, "repair")
+    # The subagent and its parent take turns at these steps.
+    steps = [("write", f"{number}.txt", "text") for number in range(12)]
+    run = drive("codex", team, [CALL_SUBAGENT["codex"], *steps])
+    refused = [turn for turn in run.turns if "read-only subagent" in text_of(turn)]
+    assert refused and all("AGENT_TEXT" in text_of(turn) for turn in refused)
+    assert 0 < len(list(team.glob("*.txt"))) < len(steps)
 
 
 @each_client

@@ -46,6 +46,17 @@ def test_one_protected_file_denies_the_whole_patch(root, header):
     assert "config" in agent.patch_denial("Update File: app.py", f"{header}: harness.config.json\r")
 
 
+def test_a_readonly_subagent_of_codex_may_patch_nothing(root):
+    modes = {"audit": "read-only", "fix": "workspace-write"}
+    gated(root).write(
+        {f".codex/agents/{n}.toml": f'sandbox_mode = "{m}"\n' for n, m in modes.items()}
+    )
+    call = {"tool_name": "apply_patch", "tool_input": {"command": "*** Add File: a.md"}}
+    for name in (*modes, "worker", None):
+        said = Conversation(root).send("edit", "codex", agent_type=name, **call)
+        assert ("read-only subagent" in str(said)) == bool(said) == (name == "audit")
+
+
 def test_a_path_that_is_relative_or_goes_through_a_link(root, tmp_path):
     gated(root)
     (root / "src/deep").mkdir(parents=True)

@@ -29,8 +29,7 @@ def keys(path):
 
 
 def test_all_clients_get_the_fewest_copies(root):
-    (warning,) = set_up(root)
-    assert "audit.md: in codex, a subagent can do all that its parent can" in warning
+    assert set_up(root) == []
     assert holders(root, "ALWAYS_TEXT") == {
         ".claude/rules/style.md",
         ".codex/config.toml",
@@ -93,9 +92,16 @@ def test_readonly_is_a_limit_in_every_client(root):
     set_up(root)
     assert keys(root / ".claude/agents/audit.md")["tools"] == "Read, Grep, Glob"
     assert parsed(root / ".codex/agents/audit.toml")["sandbox_mode"] == "read-only"
+    assert parsed(root / ".codex/agents/audit.toml")["features"] == {"shell_tool": False}
     assert "write_file" not in keys(root / ".gemini/agents/audit.md")["tools"]
     assert keys(root / ".opencode/agents/audit.md")["permission"]["bash"] == "deny"
     assert keys(root / ".cursor/agents/audit.md")["readonly"] is True
+
+
+def test_a_readonly_subagent_of_codexs_own_keeps_its_shell_and_says_so(root):
+    agent = {".agents/agents/a.md": "---\nreadonly: true\nclients: [codex]\n---\nText\n"}
+    (warning,) = set_up(root, agent, ["codex"])
+    assert "shell can do all" in warning and "features" not in parsed(root / ".codex/agents/a.toml")
 
 
 def test_a_clients_keys_go_to_it_alone_and_a_limit_is_never_dropped_in_silence(root):
@@ -176,8 +182,8 @@ def test_a_skill_says_what_the_clients_that_read_it_in_place_miss(root):
     header = "name: s\ndescription: d\ndisable-model-invocation: true\n"
     header += "claude: {model: opus}\ngemini: {x: 1}"
     skill = {".agents/skills/s/SKILL.md": f"---\n{header}\n---\nText\n"}
-    own_keys, limit = set_up(root, skill, ["claude", "gemini"])
-    assert "gemini" in own_keys and "`x`" in own_keys and "disable-model-invocation" in limit
+    (own_keys,) = set_up(root, skill, ["claude", "gemini"])
+    assert "gemini" in own_keys and "`x`" in own_keys
     copied = keys(root / ".claude/skills/s/SKILL.md")
     assert copied["model"] == "opus" and "gemini" not in copied
 
