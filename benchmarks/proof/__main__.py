@@ -21,10 +21,13 @@ from benchmarks.lab import Lab, open_lab
 from benchmarks.proof import corpus, figures
 from benchmarks.proof.corpus import PROJECTS, Project
 from benchmarks.proof.mutmut import time_mutmut
-from benchmarks.proof.replay import Replay
+from benchmarks.proof.replay import Made, Replay
 from benchmarks.proof.twins import TWINS, Files, twin_files
+from testing.changed_code import changed_functions
+from workspace.diff import Edit
 
-_VARIANTS = ["real", *TWINS, "mutmut"]
+_VARIANTS = ["real", *TWINS, "mutmut", "longer"]
+_LONGER_SECONDS = 300
 
 
 class _Job(NamedTuple):
@@ -53,18 +56,21 @@ def main(arguments: list[str] | None = None) -> None:
             parser.error(f"Clone https://github.com/{project.name} into {clones}.")
     options.results.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + (float("inf") if options.seconds is None else options.seconds)
-    jobs = list(_jobs(projects, options.variants, options.results))
+    # In the order of their hashes, so that a run that is cut off is a fair sample.
+    jobs = sorted(_jobs(projects, options.variants, options.results), key=lambda job: job.commit)
     with open_lab() as lab:
         if options.choose:
             _choose(lab, projects, clones)
             return
-        waiting = deque(job for job in jobs if not job.file.exists())
-        with ThreadPoolExecutor(options.jobs) as pool:
-            workers = [
-                pool.submit(_work, lab, clones, waiting, deadline) for _ in range(options.jobs)
-            ]
-        for worker in workers:
-            worker.result()
+        made: Made = {}
+        for second_look in (False, True):
+            due = (job for job in jobs if (job.variant == "longer") == second_look)
+            waiting = deque(job for job in due if not job.file.exists())
+            with ThreadPoolExecutor(options.jobs) as pool:
+                work = (_work, lab, clones, waiting, deadline, made)
+                workers = [pool.submit(*work) for _ in range(options.jobs)]
+            for worker in workers:
+                worker.result()
     _report(jobs)
 
 
@@ -72,7 +78,7 @@ def _choose(lab: Lab, projects: list[Project], clones: Path) -> None:
     commits = corpus.chosen()
     for project in projects:
         clone = clones / project.folder
-        found = corpus.choose(project, clone, Replay(lab, project, clone).passes)
+        found = corpus.choose(project, clone, Replay(lab, project, clone, {}).passes)
         commits[project.name] = list(islice(found, project.wanted))
     corpus.COMMITS_FILE.write_text(json.dumps(commits, indent=2) + "\n")
 
@@ -85,8 +91,8 @@ def _jobs(projects: list[Project], variants: list[str], results: Path) -> Iterat
             yield _Job(project, commit, variant, file)
 
 
-def _work(lab: Lab, clones: Path, waiting: deque[_Job], deadline: float) -> None:
-    replay_of = cache(lambda project: Replay(lab, project, clones / project.folder))
+def _work(lab: Lab, clones: Path, waiting: deque[_Job], deadline: float, made: Made) -> None:
+    replay_of = cache(lambda project: Replay(lab, project, clones / project.folder, made))
     while time.monotonic() < deadline:
         try:
             job = waiting.popleft()
@@ -101,6 +107,12 @@ def _measure(job: _Job, replay: Replay, clone: Path) -> dict[str, Any]:
     edits = corpus.edits_of(clone, job.commit)
     if job.variant == "mutmut":
         return time_mutmut(replay, job.project, job.commit, edits)
+    if job.variant == "longer":
+        real = json.loads(
+            job.file.with_name(job.file.name.replace("-longer.", "-real.")).read_text()
+        )
+        is_open = _time_may_decide(real, edits)
+        return replay.judge(job.commit, {}, _LONGER_SECONDS) if is_open else {}
     twin = next((each for each in TWINS if each == job.variant), None)
     if twin is None:
         return replay.judge(job.commit, {})
@@ -108,9 +120,22 @@ def _measure(job: _Job, replay: Replay, clone: Path) -> dict[str, Any]:
     return _judge_twin(replay, job.commit, files) if files else {}
 
 
+def _time_may_decide(seen: dict[str, Any], edits: list[Edit]) -> bool:
+    """Whether a faster or a quieter machine could have come to another verdict."""
+    proof = seen["proof"]
+    if not (proof and figures.ran_out(proof)):
+        return False
+    changed = (function for e in edits for function in changed_functions(e.path, *e.texts()))
+    new = {(each.path, each.name) for each in changed if each.is_new}
+    untried = {(f["path"], f["function"]) for f in proof["faults"] if f["outcome"] == "not_tried"}
+    open_ = {(f["path"], f["name"]) for f in proof["functions"] if f["outcome"] != "noticed"}
+    unsettled = any(each["code"] == "proof.not_tried" for each in proof["findings"])
+    return unsettled or (proof["without_change"] == "passes" and bool(new & untried & open_))
+
+
 def _judge_twin(replay: Replay, commit: str, files: Files) -> dict[str, Any]:
     """Most twins are plain after a few runs. Only the others get the default time."""
-    first = replay.judge(commit, files, short=True)
+    first = replay.judge(commit, files, seconds=1)
     if first["proof"] is None or any(f["code"] == "proof.untested" for f in first["findings"]):
         return first
     second = replay.judge(commit, files)

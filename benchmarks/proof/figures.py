@@ -12,7 +12,7 @@ from benchmarks.proof.twins import TWINS
 class Result(NamedTuple):
     project: Project
     commit: str
-    variant: str  # `real`, a twin, or `mutmut`
+    variant: str  # `real`, a twin, `mutmut`, or `longer`: the real commit with more time
     seen: dict[str, Any]  # empty where the twin could not be made
 
     @property
@@ -25,8 +25,13 @@ class Result(NamedTuple):
         return {each["code"] for each in self.seen["findings"] if each["code"].startswith("proof.")}
 
 
+def ran_out(proof: dict[str, Any]) -> bool:
+    """The proof stops a little early, to keep time for its last control."""
+    return bool(proof["seconds"] > 0.8 * proof["budget_seconds"])
+
+
 def tables(results: Sequence[Result]) -> Iterator[str]:
-    judged = [each for each in results if each.variant != "mutmut"]
+    judged = [each for each in results if each.variant in ("real", *TWINS)]
     counted = [each for each in judged if each.counts]
     yield f"| Repo | Real commits stopped | {' | '.join(map(str.title, TWINS))} | All twins |"
     yield "|---" * 6 + "|"
@@ -41,6 +46,8 @@ def tables(results: Sequence[Result]) -> Iterator[str]:
     real = [each for each in counted if each.variant == "real"]
     for code, count in Counter(code for each in real for code in each.blocking).most_common():
         yield f"{code} stops {count} real commits"
+    yield from _stricter(real)
+    yield from _under_load(real, [each for each in results if each.variant == "longer"])
     yield from _costs(real, {each.commit: each for each in results if each.variant == "mutmut"})
     yield f"All the runs took {sum(each.seen.get('seconds') or 0 for each in results):.0f} s"
 
@@ -50,7 +57,7 @@ def surprises(results: Sequence[Result]) -> Iterator[str]:
     for each in results:
         if each.variant != "mutmut" and each.counts:
             about = f"{each.project.name} {each.commit[:10]} {each.variant}"
-            if each.variant == "real":
+            if each.variant not in TWINS:
                 found = (f for f in each.seen["findings"] if f["code"] in each.blocking)
                 yield from (f"{about}: {finding['message']}" for finding in found)
             elif not each.blocking:
@@ -68,17 +75,38 @@ def _share(results: list[Result]) -> str:
     return f"{stopped} of {len(results)} ({stopped / max(len(results), 1):.0%})"
 
 
+def _stricter(real: list[Result]) -> Iterator[str]:
+    """What two rules that only report would stop."""
+    proofs = [each.seen["proof"] for each in real if each.seen["proof"]]
+    passing = sum(each["without_change"] == "passes" for each in proofs)
+    missed = sum(any(f["outcome"] == "unnoticed" for f in each["functions"]) for each in proofs)
+    yield f"No test fails without the change in {passing} real commits"
+    yield f"No fault is noticed in some changed function in {missed} real commits"
+
+
+def _under_load(real: list[Result], longer: list[Result]) -> Iterator[str]:
+    if not real:
+        return
+    loads = [each.seen["load"] for each in real]
+    yield f"Load average: median {median(loads):.0f}, from {min(loads):.0f} to {max(loads):.0f}"
+    short = sum(bool(each.seen["proof"] and ran_out(each.seen["proof"])) for each in real)
+    stopped = {each.commit for each in real if each.blocking}
+    again = [each for each in longer if each.seen]
+    changed = sum(bool(each.blocking) != (each.commit in stopped) for each in again)
+    yield f"The time ran out on {short} real commits. With more, {changed} of {len(again)} changed"
+
+
 def _costs(real: list[Result], mutmut: dict[str, Result]) -> Iterator[str]:
     proofs = {each.commit: each.seen["proof"] for each in real if each.seen["proof"]}
     compared = [c for c in proofs if c in mutmut and mutmut[c].seen["seconds"]]
     rows = {
-        "The proof, all commits": {c: proofs[c]["seconds"] for c in proofs},
-        "The proof, Python commits that mutmut ran on": {c: proofs[c]["seconds"] for c in compared},
-        "mutmut, the same commits": {c: mutmut[c].seen["seconds"] for c in compared},
+        "The proof, all commits": list(proofs.values()),
+        "The proof, Python commits that mutmut ran on": [proofs[each] for each in compared],
+        "mutmut, the same commits": [mutmut[each].seen for each in compared],
     }
     yield "\n| Time, in runs of the tests | Commits | Median | Most |\n|---|---|---|---|"
-    for label, seconds in rows.items():
-        ratios = [each / proofs[commit]["test_seconds"] for commit, each in seconds.items()]
+    for label, timed in rows.items():
+        ratios = [each["seconds"] / each["test_seconds"] for each in timed]
         if ratios:
             yield f"| {label} | {len(ratios)} | {median(ratios):.0f} | {max(ratios):.0f} |"
     yield ""

@@ -32,10 +32,16 @@ def time_mutmut(replay: Replay, project: Project, commit: str, edits: list[Edit]
     config = _CONFIG.format(source=code[0].path.partition("/")[0], paths=paths)
     replay.show(commit, {"setup.cfg": config.encode()})
     started = time.monotonic()
+    replay.run(project.command)  # Timed here, under the load that mutmut meets.
+    test_seconds, started = time.monotonic() - started, time.monotonic()
     done = replay.run(["mutmut", "run", *patterns])
     seconds = time.monotonic() - started
     mutants = done.stdout.partition("Mutant results")[2].count("__mutmut_")
-    return {"seconds": seconds if mutants else None, "mutants": mutants}
+    return {
+        "seconds": seconds if mutants else None,
+        "mutants": mutants,
+        "test_seconds": test_seconds,
+    }
 
 
 def _mutants_of(path: str, function: str) -> str:

@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from benchmarks.lab import HARNESS, Lab
 from benchmarks.proof.corpus import Project, chosen, edits_of
 from benchmarks.proof.twins import Files
@@ -14,15 +16,18 @@ from workspace.config.load import CONFIG_NAME
 
 _TOOL_VARIABLES = ("PATH", "NODE_PATH", "GOCACHE", "GOROOT", "CGO_ENABLED")
 
+Made = dict[Project, tuple[Files, Files]]
+
 
 class Replay:
-    def __init__(self, lab: Lab, project: Project, clone: Path) -> None:
+    def __init__(self, lab: Lab, project: Project, clone: Path, made: Made) -> None:
+        """The replays of one run share `made`."""
         self._lab, self._project = lab, project
         # The tests get the caller's tools, and not those of harness's own environment.
         lab.env |= {name: os.environ[name] for name in _TOOL_VARIABLES if name in os.environ}
         self.root = lab.git_repo()
         lab.run(self.root, "git", "fetch", "--quiet", str(clone), "+HEAD:refs/upstream")
-        self._made: tuple[Files, Files] | None = None
+        self._made = made
 
     def show(self, commit: str, files: Files | None = None) -> None:
         """The working tree becomes that of a commit, with our config and these files."""
@@ -41,7 +46,9 @@ class Replay:
 
     def passes(self, commit: str) -> bool:
         self.show(commit)
-        return self.run(self._project.command).returncode == 0
+        done = self.run(self._project.command)
+        # Mocha also passes on the tests of another runner, of which it finds none.
+        return done.returncode == 0 and " 0 passing" not in done.stdout
 
     def run(self, command: str | list[str]) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -54,16 +61,16 @@ class Replay:
             encoding="utf-8",
         )
 
-    def judge(self, commit: str, files: Files, *, short: bool = False) -> dict[str, Any]:
+    def judge(self, commit: str, files: Files, seconds: int | None = None) -> dict[str, Any]:
         """What `harness verify --base --run --json` says of the commit, with `files` over it.
 
-        `short` leaves the proof five runs of the tests, without the minute that quick tests get.
+        `seconds` takes the place of the minute that the proof gets where the tests are quick.
         """
         set_up, closed = self._harness_files()
-        if short:
+        if seconds:
             config = {"testing": {"fastCommand": self._project.command}}
             written = json.loads(set_up.get(CONFIG_NAME) or json.dumps(config))
-            written.setdefault("gates", {})["proofSeconds"] = 1
+            written.setdefault("gates", {})["proofSeconds"] = seconds
             set_up = set_up | {CONFIG_NAME: json.dumps(written).encode()}
         self.show(f"{commit}^", set_up)
         self._lab.commit(self.root)
@@ -74,12 +81,12 @@ class Replay:
         change = json.loads(done.stdout or "{}").get("change")
         if change is None or not change["features"]:
             raise SystemExit(f"{commit} was not judged:\n{done.stdout}{done.stderr}")
-        seconds = time.monotonic() - started
-        return {"findings": change["findings"], "proof": change["proof"], "seconds": seconds}
+        taken = {"seconds": time.monotonic() - started, "load": psutil.getloadavg()[0]}
+        return {"findings": change["findings"], "proof": change["proof"], **taken}
 
     def _harness_files(self) -> tuple[Files, Files]:
         """What `setup` writes, and what closing a feature adds. Both are made once for a repo."""
-        if self._made is None:
+        if self._project not in self._made:
             self.show(chosen()[self._project.name][0])
             self._lab.commit(self.root)
             close = (
@@ -88,8 +95,9 @@ class Replay:
                 "test",
                 "feature set 1 done",
             )
-            self._made = self._written_by("setup --clients claude"), self._written_by(*close)
-        return self._made
+            set_up = self._written_by("setup --clients claude")
+            self._made[self._project] = set_up, self._written_by(*close)
+        return self._made[self._project]
 
     def _written_by(self, *commands: str) -> Files:
         for command in commands:
