@@ -157,6 +157,9 @@ class Trials:
         if run.report and run.report.failed:
             return tuple(test.label for test in run.report.failed)
         old = self._old_test_files()
+        unloaded = {each.file for each in run.report.unloaded} if run.report else set()
+        if unloaded.intersection(old):
+            return tuple(sorted(unloaded.intersection(old)))
         said = [path for path in old if path.rpartition("/")[2] in run.printed]
         edited = sorted(set(old).intersection(self._diff.paths))
         return tuple(self._named_in(run.printed, old) or said or edited)

@@ -58,9 +58,9 @@ class CommandRun(NamedTuple):
 
     @property
     def printed(self) -> str:
-        """The two ends of what the command printed."""
+        """The two ends of what the command printed, without colours."""
         streams = (self.outcome.stdout, self.outcome.stderr) if self.outcome else ()
-        return "\n".join(filter(None, map(str.rstrip, streams)))
+        return text.without_escapes("\n".join(filter(None, map(str.rstrip, streams))))
 
     @property
     def shown(self) -> Report:

@@ -62,6 +62,15 @@ def test_what_the_change_added_to_the_tests_is_left_out(pr):
     assert (finding.code, finding.tests) == ("run.base_tests_fail", (f"{TESTS}::test_sum",))
 
 
+def test_only_the_file_that_does_not_load_is_named_and_its_log_has_no_colours(root):
+    files = {"calc.py": CODE, TESTS: ZERO, "tests/__init__.py": ""}
+    pr = PullRequest.opened(root, files, f"{PYTEST} --color=yes")
+    pr.write({"calc.py": CODE.replace("add", "plus"), TESTS: ZERO.replace("add", "plus")})
+    (finding,) = (f for f in pr.check(run=True).findings if f.code == "run.base_tests_fail")
+    assert finding.tests == (TESTS,)
+    assert "ImportError" in finding.detail and "\x1b" not in finding.detail
+
+
 def test_a_failing_base_test_is_named_without_a_report_too(quick):
     patch = "import calc\ncalc.add = lambda a, b: a + b\n"
     quick.write({"calc.py": BROKEN, "tests/test_a_first.py": patch})
