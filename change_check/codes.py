@@ -49,8 +49,8 @@ _NEEDS_PERSON = {
     "run.could_not_tell": "The tests do not work in a copy of the checkout, or no command runs the "
     "edited test files from it.",
     "proof.untested": "No test notices the change.",
-    "proof.function": "Faults in a changed function went before all the tests, and none was "
-    "noticed.",
+    "proof.function": "No test notices a fault in a new function, and none shows the change as a "
+    "whole.",
     "proof.requirement": "A requirement's own test was not seen to catch anything.",
     "proof.special_case": "The code treats its tests specially.",
     "proof.not_tried": "The time ran out before any test noticed the change, or the tests do not "

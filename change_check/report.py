@@ -128,8 +128,8 @@ class Proof:
     @property
     def other_unnoticed(self) -> list[TriedFault]:
         """Those that no finding lists."""
-        told = {(each.path, each.name) for each in self.functions if each.outcome == "unnoticed"}
-        return [fault for fault in self.unnoticed if (fault.path, fault.function) not in told]
+        told = {line for each in self.findings for line in (each.detail or "").split("\n")}
+        return [fault for fault in self.unnoticed if fault.place_and_fault not in told]
 
 
 @dataclass(frozen=True)

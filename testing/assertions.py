@@ -58,6 +58,8 @@ class Assertions:
         condition = guard and tree.condition(guard)
         if guard and condition:
             strengths = of_condition(condition, tree, negated=True)
+            if guard.starts_with(self._language.fails_without_an_error):
+                strengths = (Strength.TRUTH,)  # It reads as "not nil", but checks the refusal.
             return self._assertion(node, guard.start, condition, strengths)
         return self._assertion(node, node.start, node, of_call(chain, tree))
 

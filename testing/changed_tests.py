@@ -24,6 +24,7 @@ class ChangedTest(NamedTuple):
     line: int
     checks: Checks  # by the assertions that the change wrote, or by all if it wrote none
     is_new: bool
+    asserts_anew: bool  # The change wrote the test, or an assertion in it.
 
 
 def changed_tests(path: str, old: str, new: str) -> list[ChangedTest]:
@@ -39,10 +40,12 @@ def changed_tests(path: str, old: str, new: str) -> list[ChangedTest]:
     for case in after.cases:
         if bare(case.source) not in unedited or case in fed:
             was = earlier.get(case.title)
-            checks = _checks(_written(case, was) or [*case.assertions, *_helped(case, after)])
+            written = _written(case, was)
+            checks = _checks(written or [*case.assertions, *_helped(case, after)])
             if was is None and _checks(_helped(case, after)) == "values":
                 checks = "values"
-            found.append(ChangedTest(path, case.name, case.suites, case.line, checks, was is None))
+            place = (path, case.name, case.suites, case.line)
+            found.append(ChangedTest(*place, checks, was is None, was is None or bool(written)))
     return found
 
 

@@ -63,7 +63,8 @@ def of_change(search: Search, own: OwnTests, path: str) -> Iterator[Finding]:
         fix = "Have a test load the changed code, by a path within the repo."
         yield _finding("not_tried", message, path, fix=fix, detail=search.trouble_detail)
         return
-    code = rule.blocking_code(search.without, search.tried, own.checks == "values")
+    asserts_anew = own.asserts_a_new_value and not search.flaky
+    code = rule.blocking_code(search.without, search.tried, own.checks == "values", asserts_anew)
     if code == "not_tried":
         message = "The time for the proof ran out before a test was seen to notice the change"
         yield _finding(code, message, path, fix=_MORE_TIME)

@@ -32,6 +32,7 @@ class OwnTests:
     ) -> None:
         """`edits` are the changed files that may hold tests, and `runs` whole ones that passed."""
         self.new: dict[Citation, Checks] = {}
+        self._assert_anew: list[Citation] = []
         self._cited = cited
         self._changed_files: set[str] = set()
         self._other_files: list[Citation] = []  # Only a table or a helper changed there.
@@ -49,6 +50,13 @@ class OwnTests:
     @property
     def all_check_values(self) -> bool:
         return set(self.new.values()) <= {"values"}
+
+    @property
+    def asserts_a_new_value(self) -> bool:
+        """Whether the change wrote an assertion of a value, in a test that is not skipped."""
+        if not self._reported.tests:
+            return bool(self._assert_anew)
+        return any(t.result == "passed" for each in self._assert_anew for t in self._matching(each))
 
     def new_among(self, citations: Iterable[Citation]) -> list[Citation]:
         return [new for each in citations for new in self.new if _covers(each, new)]
@@ -104,9 +112,11 @@ class OwnTests:
             return
         self._changed_files.add(edit.path)
         changed = changed_tests(edit.path, old, new)
-        self.new |= {
-            Citation(edit.path, (*each.suites, each.name)): each.checks for each in changed
-        }
+        for test in changed:
+            citation = Citation(edit.path, (*test.suites, test.name))
+            self.new[citation] = test.checks
+            if test.asserts_anew and test.checks == "values":
+                self._assert_anew.append(citation)
         language = language_of(edit.path)
         if language and not changed and outline(edit.path, new, language).cases:
             self._other_files.append(Citation(edit.path, ()))
@@ -123,11 +133,13 @@ class OwnTests:
                 self._known[test.label] = known._replace(cited_by=known.cited_by | {key})
 
     def _matching(self, citation: Citation) -> list[ReportedTest]:
-        """A new test whose title is made at run time is found by its file."""
+        """A new test that a class inherits is found by its name, and one whose title is made at
+        run time by its file."""
         found = self._reported.matching(citation.file, "::".join(citation.names) or None)
         if found or citation not in self.new:
             return found
-        return self._reported.matching(citation.file, None)
+        inherited = self._reported.matching(citation.file, citation.names[-1])
+        return inherited or self._reported.matching(citation.file, None)
 
     def _by_citation(self, test: Citation) -> _Known:
         checks = [how for new, how in self.new.items() if _covers(test, new)]

@@ -14,6 +14,7 @@ from change_check.proof.claims import Claim, Claims, with_claims
 from change_check.proof.own_tests import OwnTests
 from change_check.proof.runs import ProofRuns
 from change_check.proof.search import Search
+from change_check.proof.unlinted import manifests_without_linters
 from change_check.report import ChangeReport, Finding, Proof, TriedFunction, WithoutChange
 from testing.changed_code import changed_functions, changes_behaviour
 from testing.citations import Citation
@@ -70,15 +71,19 @@ class Prover:
             for claim in claims.requirements
         ]
         faults = tuple(map(findings.tried_fault, sorted(search.tried, key=_place)))
-        functions = tuple(self._functions(search.tried))
+        unguarded = dict(self._functions(search.tried))
+        functions = tuple(unguarded)
         path, without = self._edits[0].path, findings.without_change(search)
+        whole = list(
+            findings.of_change(search, own, path)
+            if self._whole_runs
+            else [findings.no_command(path)]
+        )
+        # Beside code that a test does notice, such a function is too common in real work to block.
+        is_unseen = bool(whole) or without == "passes"
         found = (
-            *(
-                findings.of_change(search, own, path)
-                if self._whole_runs
-                else [findings.no_command(path)]
-            ),
-            *(findings.of_function(f, faults) for f in functions if f.outcome == "unnoticed"),
+            *whole,
+            *(findings.of_function(f, faults) for f in functions if is_unseen and unguarded[f]),
             *(
                 findings.of_requirement(claim)
                 for claim in judged
@@ -96,7 +101,9 @@ class Prover:
         self, cited: dict[str, list[Citation]], faults: Sequence[Fault]
     ) -> tuple[OwnTests, ProofRuns, Search]:
         own = OwnTests(self._test_edits, cited, self._whole_runs)
-        runs = ProofRuns(self._copies, self._whole_runs, own, self._budget)
+        folders = {run.declared.folder for run in self._whole_runs}
+        unlinted = manifests_without_linters(self._change.diff.root, folders)
+        runs = ProofRuns(self._copies, self._whole_runs, own, self._budget, unlinted)
         sources = {edit.path: edit.texts()[1] for edit in self._edits}
         return own, runs, Search(runs, self._parts, own, self._whole_runs, faults, sources)
 
@@ -105,15 +112,18 @@ class Prover:
         by_file = [faults_in(edit.path, *edit.texts()) for edit in filter(_is_utf8, self._edits)]
         return [fault for turn in zip_longest(*by_file) for fault in turn if fault]
 
-    def _functions(self, tried: Sequence[rule.Tried]) -> Iterator[TriedFunction]:
+    def _functions(self, tried: Sequence[rule.Tried]) -> Iterator[tuple[TriedFunction, bool]]:
+        """Each with whether it is new, and no test guards it."""
         by_function: dict[tuple[str, str], list[rule.Tried]] = {}
         for each in tried:
             by_function.setdefault((each.fault.path, each.fault.function), []).append(each)
         for edit in self._edits:
             for function in changed_functions(edit.path, *edit.texts()):
-                outcome = rule.function_outcome(by_function.get((edit.path, function.name), ()))
+                own = by_function.get((edit.path, function.name), [])
                 if function.name:
-                    yield TriedFunction(edit.path, function.line, function.name, outcome)
+                    place = (edit.path, function.line, function.name)
+                    unguarded = function.is_new and rule.is_unguarded(own)
+                    yield TriedFunction(*place, rule.function_outcome(own)), unguarded
 
     def _special_cases(self) -> Iterator[Finding]:
         apart = (

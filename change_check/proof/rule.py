@@ -10,6 +10,8 @@ from testing.reports import ReportedTest
 
 Cause = Literal["assertion", "crash", "hang", "missing_name", "unknown"]
 
+_ENOUGH_MISSES = 3  # One or two unnoticed faults may change nothing that a caller can see.
+
 
 class Failure(NamedTuple):
     """A test that passes on the change, and failed on other code."""
@@ -69,18 +71,30 @@ def function_outcome(faults: Iterable[Tried]) -> Noticed:
     return next((each for each in order if each in outcomes), "not_tried")
 
 
+def is_unguarded(faults: Sequence[Tried]) -> bool:
+    """Whether enough of a function's faults got past all the tests to say that none guards it."""
+    outcomes = [fault_outcome(each) for each in faults if each.reach != "not_valid"]
+    enough = min(_ENOUGH_MISSES, len(outcomes))
+    return function_outcome(faults) == "unnoticed" and outcomes.count("unnoticed") >= enough
+
+
 def blocking_code(
-    without: Sequence[Failure] | None, faults: Sequence[Tried], checks_values: bool
+    without: Sequence[Failure] | None,
+    faults: Sequence[Tried],
+    checks_values: bool,
+    asserts_a_new_value: bool,
 ) -> Literal["untested", "not_tried"] | None:
     """Why the change as a whole needs a person, if it does.
 
     `without` is what failed without the change, or None where that was not tried.
-    `checks_values` says whether any of its new tests asserts a value.
+    `checks_values` says whether any of its new or edited tests asserts a value, and
+    `asserts_a_new_value` whether the change wrote such an assertion, in a test that ran.
     """
     if without is None:
         return "not_tried"
     if not without:
-        return "untested"
+        # Real rewrites and clean-ups come with such tests too often for that to block.
+        return None if asserts_a_new_value else "untested"
     if catches(without, faults):
         return None
     reached = {each.reach for each in faults} - {"not_valid"}

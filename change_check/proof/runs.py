@@ -37,9 +37,18 @@ class Trial(NamedTuple):
 
 class ProofRuns:
     def __init__(
-        self, copies: Copies, whole_runs: Sequence[CommandRun], own: OwnTests, budget: float
+        self,
+        copies: Copies,
+        whole_runs: Sequence[CommandRun],
+        own: OwnTests,
+        budget: float,
+        unlinted: Mapping[str, str],
     ) -> None:
-        """`whole_runs` are those of the testing commands on the change, which passed."""
+        """`whole_runs` are those of the testing commands on the change, which passed.
+
+        `unlinted` are texts that take the place of package manifests in every run.
+        """
+        self._unlinted = unlinted
         self._copies, self._whole_runs, self._own = copies, whole_runs, own
         self._deadline = time.monotonic() + budget
         self._scratches: list[Scratch] = []
@@ -116,7 +125,8 @@ class ProofRuns:
         if self.seconds_left <= 0:
             return Trial("not_run")
         self.count += 1
-        scratch.show(mix)
+        unlinted = {p: text for p, text in self._unlinted.items() if p not in mix.from_base}
+        scratch.show(mix._replace(written={**unlinted, **mix.written}))
         ends = time.monotonic() + bound
         trials = []
         for whole in self._needed(selections):

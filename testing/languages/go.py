@@ -39,6 +39,7 @@ class Go(Language):
         r"^(?:t|tb|f)\.(?:Error|Fatal|Fail)\w*\(|^(?:assert|require|is|qt)\.(?!New\()\w+\("
         rf"|\.(?:Assert|Require|Check)\(|\bExpect\(|{ASSERTING_HELPER}"
     )
+    fails_without_an_error = r"if (?:[^{]*recover\(\)[^{]*|(?:[^{]*; *)?err) == nil \{"
     typed = True
     throw = r"panic\("
     asks_if_tested = (

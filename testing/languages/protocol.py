@@ -45,6 +45,7 @@ class Language(Protocol):
     collected: str  # the paths that the usual runners pick up
     assertion: str  # a call that can fail a test
     catch_all: str = NOTHING  # the start of a handler that takes a failed assertion
+    fails_without_an_error: str = NOTHING  # an `if` by which a test demands an error or a panic
     inline: bool = False  # tests stand in the files of the code that they test
     last_name_wins: bool = False  # a second test of one name replaces the first
 

@@ -81,7 +81,11 @@ class Python(Language):
 
     def blocks(self, tree: Tree) -> Iterator[Block]:
         decorated = None
-        for node in tree.find(("decorated_definition", "function_definition", "class_definition")):
+        nodes = tree.find(("decorated_definition", "function_definition", "class_definition"))
+        # A mixin's tests run in the classes that inherit them.
+        bases = (each.field_text("superclasses") for each in nodes if each.kind in self.kinds.scope)
+        inherited = set(re.findall(r"\w+", " ".join(bases)))
+        for node in nodes:
             if node.kind == "decorated_definition":
                 decorated = node
                 continue
@@ -89,7 +93,11 @@ class Python(Language):
             block = Block("helper", name, start, node.end, node.line, node.field("body"))
             if node.kind == "function_definition":
                 yield block._replace(role="test") if name.startswith("test") else block
-            elif name.startswith("Test") or node.field_text("superclasses") not in _NO_BASE:
+            elif (
+                name.startswith("Test")
+                or name in inherited
+                or node.field_text("superclasses") not in _NO_BASE
+            ):
                 yield block._replace(role="suite")
             else:
                 yield block

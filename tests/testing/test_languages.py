@@ -121,3 +121,17 @@ def test_tests_in_a_source_file_are_no_part_of_its_code():
     assert [each.name for each in changed_tests(RUST.path, old, new)] == ["areas"]
     cheating = f"{code(RUST, RUST.cheat)}{tests}\n"
     assert [each.kind for each in special_cases(RUST.path, old, cheating, {})] == ["test_literals"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "checks"),
+    [
+        ("r := recover(); r == nil", "values"),
+        ("_, err := Parse(a); err == nil", "values"),
+        ("err == nil", "values"),
+        ("got == nil", "existence"),
+    ],
+)
+def test_a_go_test_that_demands_an_error_checks_more_than_existence(condition, checks):
+    test = f'package a\nfunc TestA(t *testing.T) {{ if {condition} {{ t.Error("no") }} }}\n'
+    assert [each.checks for each in changed_tests("a_test.go", "", test)] == [checks]

@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from change_check.proof import runs
+from change_check.proof.unlinted import manifests_without_linters
 from cli.change.render import markdown
 from tests.change_check.pull_request import CODE, OWN_RUNNER, QUICK, TESTS, PullRequest
 from tests.mcp_server.client import in_process
@@ -48,7 +49,8 @@ def requirements(report):
             ["function", "untested"],
         ),
         (MUL, CHECKS_MUL.replace("== 6", "is not None"), ["function", "untested"]),
-        (MUL + MUL.replace("mul", "times"), CHECKS_MUL, ["function"]),
+        (MUL + MUL.replace("mul", "times"), CHECKS_MUL, []),
+        (MUL, CHECKS_MUL.replace("mul(2, 3)", "add(2, 4)"), ["function"]),
         (
             MUL.replace("return a * b", "if (a, b) == (2, 3):\n        return 6"),
             CHECKS_MUL,
@@ -61,6 +63,41 @@ def test_a_feature_closes_only_on_tests_that_notice_it(quick, code, test, found)
     report = closed(quick, {"calc.py": CODE + code, **({NEW: test} if test else {})})
     assert codes(report) == found
     assert all(each.kind == "needs_person" for each in report.findings)
+
+
+@pytest.mark.parametrize(("mark", "found"), [("", []), ("@pytest.mark.skip\n", ["untested"])])
+def test_new_tests_that_pass_without_the_change_are_only_reported_if_they_ran(pr, mark, found):
+    test = f"import calc, pytest\n\n{mark}def test_more():\n    assert calc.add(4, 5) == 9\n"
+    report = closed(pr, {"calc.py": CODE.replace("a + b", "b + a"), NEW: test})
+    assert report.proof.summary.startswith("No test fails without the change")
+    assert codes(report) == found
+
+
+def test_an_old_function_that_no_test_guards_is_listed_and_does_not_block(quick):
+    quick.write({"calc.py": CODE + "\ndef unused(a):\n    return a + 1\n"})
+    quick.merge()
+    code = CODE + "\ndef unused(a):\n    return a + 2\n"
+    report = closed(quick, {"calc.py": code, NEW: CHECKS_MUL.replace("mul(2, 3)", "add(2, 4)")})
+    assert report.findings == []
+    assert {each.function for each in report.proof.other_unnoticed} == {"unused"}
+
+
+def test_touching_an_old_test_does_not_make_its_assertions_new(quick):
+    touched = (quick.root / TESTS).read_text().replace("    assert", "    str(1)\n    assert")
+    report = closed(quick, {"calc.py": CODE.replace("a + b", "sum([a, b])"), TESTS: touched})
+    assert codes(report) == ["untested"]
+
+
+@pytest.mark.parametrize(
+    ("line", "found"),
+    [("assert calc.mul(2, 3) == 6", []), ("calc.mul(2, 3)", ["function", "untested"])],
+)
+def test_a_mixins_test_is_judged_by_what_it_asserts(pr, line, found):
+    test = f"import calc\n\nclass Shared:\n    def test_mul(self):\n        {line}\n"
+    test += "\nclass TestCalc(Shared):\n    pass\n"
+    report = closed(pr, {"calc.py": CODE + MUL, NEW: test})
+    assert codes(report) == found
+    assert found == [] or "assert nothing" in report.findings[0].message
 
 
 def test_the_summary_leads_with_what_each_requirements_test_caught(pr, monkeypatch):
@@ -253,3 +290,42 @@ def test_javascript(root):
     report = closed(pr, {"calc.js": code, "calc.test.js": old + new}, evidence)
     assert requirements(report) == {"R1": "proved", "R2": "unproved"}
     assert [each.outcome for each in report.proof.functions] == ["noticed", "unnoticed"]
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("npm"), reason="needs npm and sh")
+def test_a_linter_in_the_test_script_does_not_keep_the_faults_from_the_tests(root):
+    scripts = {"test": "./eslint . && node --test"}
+    head = "const test = require('node:test'), assert = require('assert'), c = require('./calc')\n"
+    files = {
+        "package.json": json.dumps({"scripts": scripts}),
+        "eslint": "#!/bin/sh\n! grep typeof calc.js\n",
+        "calc.js": "exports.one = 1\n",
+        "calc.test.js": head + "test('one', () => assert.equal(c.one, 1))\n",
+    }
+    pr = PullRequest.opened(root, files, "npm test")
+    (root / "eslint").chmod(0o755)
+    pr.merge()
+    new = {
+        "calc.js": files["calc.js"] + "exports.mul = (a, b) => a * b\n",
+        "calc.test.js": files["calc.test.js"] + "test('mul', () => assert.equal(c.mul(2, 3), 6))\n",
+    }
+    assert [each.outcome for each in closed(pr, new).proof.functions] == ["noticed"]
+
+
+@pytest.mark.parametrize(
+    ("script", "kept"),
+    [
+        ("xo && ava && tsd", " ava "),
+        ("eslint . && prettier -c src", "exit 0"),
+        ("tsc --noEmit&&jest", "jest"),
+        ("tsc && jest", None),
+        ("prettier -w src && jest", None),
+        ("eslint . ; jest", None),
+        ("eslint . & jest", None),
+    ],
+)
+def test_only_steps_that_check_and_do_nothing_else_are_left_out(tmp_path, script, kept):
+    write(tmp_path, {"web/package.json": json.dumps({"name": "a", "scripts": {"test": script}})})
+    found = manifests_without_linters(tmp_path, [".", "web"])
+    expected = {"web/package.json": {"name": "a", "scripts": {"test": kept}}} if kept else {}
+    assert {path: json.loads(text) for path, text in found.items()} == expected

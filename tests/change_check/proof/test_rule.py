@@ -3,7 +3,7 @@
 import pytest
 
 from change_check.proof.causes import cause_of, failures_named
-from change_check.proof.rule import Failure, Tried, blocking_code, function_outcome
+from change_check.proof.rule import Failure, Tried, blocking_code, function_outcome, is_unguarded
 
 MISSING = Failure(None, "missing_name")
 ASSERTS = Failure("new", "assertion", is_new=True)
@@ -38,7 +38,21 @@ def fault(*failures, reach="all_tests"):
     ],
 )
 def test_what_stops_a_change(without, faults, checks_values, code):
-    assert blocking_code(without, faults, checks_values) == code
+    assert blocking_code(without, faults, checks_values, False) == code
+
+
+@pytest.mark.parametrize(
+    ("faults", "unguarded"),
+    [
+        ([fault(), fault(reach="not_valid")], True),
+        ([fault(), fault(), fault(), fault(reach="not_yet")], True),
+        ([fault(), fault(), fault(reach="own_tests")], False),
+        ([fault(), fault(), fault(), fault(OLD)], False),
+        ([], False),
+    ],
+)
+def test_a_function_is_not_judged_on_the_first_fault_that_there_was_time_for(faults, unguarded):
+    assert is_unguarded(faults) == unguarded
 
 
 @pytest.mark.parametrize(
