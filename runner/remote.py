@@ -46,16 +46,21 @@ class Remote:
         self._login = login
         self._clone, self._root, self._take_over = clone, clone.repo.root, take_over
         self.name, self.pushes, self.prefix = name, pushes, f"refs/remotes/{name}/"
-        default = git.default_branch(self._root) or ""
-        self._default = default if default.startswith(self.prefix) else None
+        self._default = self._default_branch()
         self._default_backlog: Backlog | None = None
         self._lock = threading.RLock()  # A fetch and a push write the same refs.
 
+    def _default_branch(self) -> str | None:
+        default = git.default_branch(self._root) or ""
+        return default if default.startswith(self.prefix) else None
+
     def fetch(self) -> None:
         names = [f"{BRANCH_PREFIX}*"]
-        names += [self._default.removeprefix(self.prefix)] if self._default else []
+        # As a pattern, so that a branch that the remote has renamed is pruned, and is no error.
+        names += [f"{self._default.removeprefix(self.prefix)}*"] if self._default else []
         self._use(lambda: branching.fetch_branches(self._root, self.name, names, self._login))
-        self._default_backlog = None
+        with self._lock:
+            self._default, self._default_backlog = self._default_branch(), None
 
     def fetch_base(self, branch: str) -> str:
         """The commit that the remote has for the branch into which pull requests merge."""

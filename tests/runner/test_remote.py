@@ -52,6 +52,14 @@ def test_a_feature_that_was_merged_elsewhere_is_not_done_again(team):
     assert len(team.starts) == 1
 
 
+def test_a_clone_from_before_the_default_branch_was_renamed_can_push(team):
+    team.add("greet")
+    other = second_clone(team)
+    git(team.root.parent / "remote.git", "branch", "--move", "main", "trunk")
+    assert other.one("--push")["result"] == "done"
+    assert "harness/greet" in git(other.root, "ls-remote", "origin").stdout
+
+
 def test_a_claim_is_taken_over_and_its_runner_keeps_its_work(team):
     team.add("greet")
     other = second_clone(team)
