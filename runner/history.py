@@ -32,7 +32,7 @@ BranchEvent = Literal[
 BranchProgress = Literal["due", "unjudged", "ended"]
 Trailers = Iterable[tuple[str, object]]
 
-DONE = "Closed, and its branch passes `harness verify --base --run`."
+DONE = "The feature is closed, and its branch passes `harness verify --base --run`."
 TREE_DIGITS = 12
 CHECK = "check"  # the source of a request that a failed check made, and no person
 LINE_BREAK = " ¶ "  # in a trailer, which has one line
@@ -92,6 +92,11 @@ class ChangeRequest(NamedTuple):
     id: str
     source: str
     text: str
+
+    @property
+    def for_people(self) -> str:
+        """After the names of failed checks come the agent's instructions and the logs."""
+        return self.text.partition("\n\n")[0] if self.source == CHECK else self.text
 
 
 class Footing(NamedTuple):

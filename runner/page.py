@@ -171,7 +171,7 @@ def as_markdown(page: ReviewPage) -> str:
         "Proof": "\n\n".join(filter(None, ["\n".join(proofs), as_text(page.proof)])),
         "Files changed": "\n".join(files),
         "Requested changes": "\n".join(
-            f"- [{'x' if worked else ' '}] {as_text(each.text[:500])}"
+            f"- [{'x' if worked else ' '}] {as_text(each.for_people[:500])}"
             for each, worked in page.requests
         ),
         "The agent's last words": _quoted(page.last_words),

@@ -73,7 +73,7 @@ def command_for(clone: Clone, report: RunReport, run: FeatureRun) -> str | None:
     """The one thing to type."""
     ref, name = shlex.quote(report.refs.get(run.branch or "", "")), shlex.quote(_reference(run))
     if run.result == "awaiting_approval" and clone.config.gates.approval == "local":
-        return f"harness approve {name}"
+        return f"harness approve {name}" + " --push" * bool(run.pull_request)
     if run.pull_request:
         return None  # It is merged and answered there.
     if run.result == "awaiting_approval":
@@ -189,7 +189,7 @@ def show_page(clone: Clone, report: RunReport, page: ReviewPage) -> None:
         "Proof": [*proofs, *filter(None, [page.proof])],
         "Files changed": [f"{each.path}  +{each.added} -{each.removed}" for each in page.files],
         "Requested changes": [
-            f"{'worked on' if worked else 'open'}: {text.one_line(each.text)}"
+            f"{'worked on' if worked else 'open'}: {text.one_line(each.for_people)}"
             for each, worked in page.requests
         ],
         "The agent's last words": page.last_words.splitlines(),

@@ -268,7 +268,8 @@ def _cells(run: FeatureRun) -> list[str]:
 
 
 def next_commands(context: RunContext, report: RunReport) -> list[str]:
-    runs = report.features
+    pulls = context.pull_requests
+    runs = [run for run in report.features if not (pulls and pulls.was_closed(run.branch))]
     is_stuck = any(run.result in ("blocked", "needs_review") for run in runs)
     can_go_on = any(run.result == "waiting" and (run.branch or not is_stuck) for run in runs)
     lacked_setup = any(r.result == "blocked" and r.seconds and not r.attempts for r in runs)

@@ -105,6 +105,19 @@ def issue_line(issue: int | None, seen: BranchRecord, result: Result) -> str:
     return f"The spec for #{issue}." if is_spec else f"Closes #{issue}."
 
 
+def how_to_go_on(item: Item, result: Result, approval: str) -> str:
+    """For a reviewer who sees only the pull request, where a plain comment reaches no agent."""
+    aim = "answer" if result == "blocked" else "ask for changes"
+    said = f"To {aim}, start a comment with `/harness`, or request changes in a review."
+    said += " The next run takes it up."
+    if result != "awaiting_approval":
+        return said
+    if approval == "merged":
+        return f"To approve the spec, merge this pull request. {said}"
+    command = f"git fetch && harness approve {item.feature['id']} --push"
+    return f"To approve the spec, run `{command}`. Approving or merging here does not. {said}"
+
+
 def wanted_of(
     pull: PullRequest | None, *, page: str, work: str, result: Result, target: str, base: str
 ) -> Wanted:

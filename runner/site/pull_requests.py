@@ -160,7 +160,8 @@ class PullRequests:
         pushed = [parent.item.branch for parent in parents if parent.remote]
         result = page.run.result or "waiting"
         issue = self._site.issue_number(str(seen.item.feature.get("ticket", "")))
-        words = f"{decisions.issue_line(issue, seen, result)}\n\n{as_markdown(page)}"
+        advice = decisions.how_to_go_on(seen.item, result, self._clone.config.gates.approval)
+        words = f"{decisions.issue_line(issue, seen, result)}\n\n{as_markdown(page)}\n{advice}"
         return decisions.wanted_of(
             pull,
             page=quoted_safely(self._clone, words),
@@ -244,6 +245,9 @@ class PullRequests:
         else:
             if any(each < ours.id for each in sent()):
                 self._site.delete_comment(ours)
+
+    def was_closed(self, branch: str | None) -> bool:
+        return branch in self._pulls and self._pulls[branch].state == "closed"
 
     def note_on(self, item: Item, run: FeatureRun) -> None:
         """Add what the site knows to a feature's line in the report."""

@@ -88,6 +88,7 @@ def test_failed_checks_get_a_bounded_budget_which_a_person_renews(hosted, site):
         hosted.fail_check(number, "greet", "E501 line too long")
         greet = hosted.night()["greet"]
     assert len(hosted.starts) == 3 and "E501 line too long" in hosted.noted("prompts")
+    assert site.pull(number)["body"].count("- [x] Failed checks: lint\n") == 2
     assert "still fail" in greet["findings"][-1]
     assert ".env" in greet["findings"][0]  # No person has seen that yet.
     assert ["still fail" in each for each in hosted.replies(number)] == [False, False, True]
@@ -109,6 +110,7 @@ def test_a_spec_is_sent_back_merged_and_then_built_in_a_pull_request_of_its_own(
     esac""")
     issue = site.issue("Greet")
     number = hosted.opened(sdd=True, ticket=f"#{issue}")
+    assert "To approve the spec, merge this pull request." in site.pull(number)["body"]
     site.review(number, "changes_requested", "Say whom.")
     assert hosted.night()["greet"]["result"] == "awaiting_approval"
     site.merge(number, "squash")

@@ -29,9 +29,12 @@ def test_each_result_gets_one_pull_request_which_is_a_draft_unless_it_can_merge(
     for name, each in pulls.items():
         assert night[name]["pull_request"] == {"number": each["number"], "url": each["html_url"]}
         assert hosted.review(name, "--format", "markdown").stdout.strip() in each["body"]
+    assert "To answer, start a comment with `/harness`" in pulls["stuck"]["body"]
+    assert f"harness approve {night['specified']['id']} --push" in pulls["specified"]["body"]
 
     hosted.relay.calls.clear()
-    assert pulls["greet"]["html_url"] in hosted.another_clone().command("--pr", code=1).stdout
+    said = hosted.another_clone().command("--pr", code=1).stdout
+    assert pulls["greet"]["html_url"] in said and "harness approve specified --push" in said
     assert {each.split()[0] for each in hosted.relay.calls} == {"GET"}
     assert (len(site.pulls()), len(hosted.starts)) == (4, 4)
 
@@ -86,7 +89,8 @@ def test_a_closed_pull_request_leaves_its_feature_alone(hosted, site):
     hosted.commit({"moved.txt": "The base moves.\n"})
     hosted.push()
     tip = hosted.tip("greet")
-    assert "was closed" in hosted.night()["greet"]["reason"]
+    report = hosted.run("--pr")
+    assert ("was closed" in report["features"][0]["reason"], report["next"]) == (True, [])
     assert hosted.tip("greet") == tip
 
     hosted.push(":harness/greet")
