@@ -49,21 +49,29 @@ def requests_in(number: int, said: Discussion, may_write: MayWrite) -> list[Chan
     found = []
     for review in _standing_requests(said.reviews):
         if may_write(review.author):
-            own = (each for each in said.line_comments if each.review_id == review.id)
-            lines = [
-                _at_its_place(each, visible(each.text))
-                for each in own
-                if command_in(each.text) is None and may_write(each.author)
-            ]
-            words = "\n\n".join(filter(None, [visible(review.text), *lines]))
+            words = _with_its_lines(review, visible(review.text), said, may_write)
             found += [_request(number, "review", review.id, words)] if words else []
     for kind, each in _commands(said):
         is_edited = isinstance(each, Comment) and each.is_edited
         if not is_edited and may_write(each.author):
-            words = command_in(each.text) or "Try again."
+            words = command_in(each.text) or ""
+            if isinstance(each, Review):
+                words = _with_its_lines(each, words, said, may_write)
+            words = words or "Try again."
             words = _at_its_place(each, words) if isinstance(each, LineComment) else words
             found.append(_request(number, kind, each.id, words))
     return found
+
+
+def _with_its_lines(review: Review, words: str, said: Discussion, may_write: MayWrite) -> str:
+    """A line comment that is a command is a request of its own."""
+    own = (each for each in said.line_comments if each.review_id == review.id)
+    lines = [
+        _at_its_place(each, visible(each.text))
+        for each in own
+        if command_in(each.text) is None and may_write(each.author)
+    ]
+    return "\n\n".join(filter(None, [words, *lines]))
 
 
 def edited_commands(number: int, said: Discussion, may_write: MayWrite) -> list[str]:

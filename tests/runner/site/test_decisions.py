@@ -177,6 +177,10 @@ def line(words, author=WRITER):
         ({"reviews": [asks(1, verdict="withdrawn")]}, []),
         ({"reviews": [asks(1, verdict="commented")], "line_comments": [line("No")]}, []),
         ({"reviews": [asks(1, "/harness Louder.", verdict="commented")]}, ["Louder."]),
+        (
+            {"reviews": [asks(1, "/harness", verdict="commented")], "line_comments": [line("No")]},
+            ["a.py, line 3: No"],
+        ),
         ({"reviews": [asks(1), asks(2, verdict="approved")]}, []),
         ({"reviews": [asks(1), asks(2, author=OUTSIDER, verdict="approved")]}, ["Louder."]),
         ({"line_comments": [line("/harness No")]}, ["a.py, line 3: No"]),
