@@ -17,13 +17,13 @@ def test_after_a_failed_setup_there_is_no_diff_to_read(team):
     assert team.run(code=1)["next"] == ["harness run"]
 
 
-def test_a_blocked_branch_is_reported_again_with_its_logs_and_the_way_to_start_over(team):
+def test_a_blocked_branch_is_reported_again_with_its_logs_and_the_way_to_answer(team):
     team.agent("true")
     number = team.add("greet")
     for _ in range(2):
         said = team.command(code=1).stdout
         assert f"Logs: .harness/logs/runs/greet-{number}/" in said
-        assert "harness review greet --request-changes" in said and "delete the branch" in said
+        assert "harness review greet --request-changes" in said
 
 
 def test_the_plan_says_why_a_branch_needs_a_person(team):
