@@ -150,3 +150,4 @@ USUAL_WIRE: Wire = {
     "guest": {},
     "readonly": {},
 }
+NO_HOOKS = HookProtocol(USUAL_WIRE, {}, lambda client, protocol: (), activation="")

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import NamedTuple, Protocol
 
 from desired_state.clients.dialects import Dialect
-from desired_state.clients.hook_protocols import HookProtocol
+from desired_state.clients.hook_protocols import NO_HOOKS, HookProtocol
 from desired_state.clients.loading import Loaded, Read, present
 from desired_state.clients.read_rules import RuleList
 from desired_state.clients.repo_files import RepoFiles, setting_in
@@ -101,7 +101,7 @@ class Client(Protocol):
     name: ClientName
     hosts: Sequence[Host]
     prompts: PromptFiles
-    hooks: HookProtocol  # how the gates get inside its own tools
+    hooks: HookProtocol = NO_HOOKS  # how the gates get inside its own tools
     content: ContentForms  # how it takes the team's rules, skills, commands and subagents
     # Besides its bindings: the files and folders that decide what it may do or run.
     settings_paths: Sequence[str]

@@ -86,7 +86,7 @@ def replaced_paths(items: Sequence[Item], selected: Selected) -> set[str]:
         forms.subagents.path_of(item.name)
         for item in items
         for client, forms in selected.items()
-        if item.kind is ItemKind.SUBAGENT and item.is_for(client)
+        if forms.subagents and item.kind is ItemKind.SUBAGENT and item.is_for(client)
     }
 
 

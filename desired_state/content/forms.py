@@ -137,15 +137,15 @@ class AlsoReads(NamedTuple):
 class ContentForms(NamedTuple):
     rules: RuleForm
     skills: SkillFolders
-    commands: CommandFiles
-    subagents: SubagentFiles
+    commands: CommandFiles | None = None
+    subagents: SubagentFiles | None = None
     # Each rule there is loaded on top. Of two other items with one name, its own form's wins.
     also_reads: tuple[AlsoReads, ...] = ()
     # Where else teams keep its items, for `import`. A path without `{}` holds instructions.
     further_places: tuple[tuple[ItemKind, str], ...] = ()
 
     def files(self, kind: ItemKind) -> Files | None:
-        """None for rules, where the client has no folder of them."""
+        """None where the client has no folder of such items."""
         forms = {
             ItemKind.RULE: self.rules,
             ItemKind.SKILL: self.skills,

@@ -121,7 +121,8 @@ def team_content(
 
 def _as_imported(item: Item, imported: Collection[str]) -> Item:
     """A command that harness 2.1.0 imported goes on giving its first client the same text."""
-    forms = (each.commands for each in ALL_FORMS.values() if each.commands.first_argument == 0)
+    commands = (each.commands for each in ALL_FORMS.values())
+    forms = (form for form in commands if form and form.first_argument == 0)
     if item.kind is ItemKind.COMMAND and any(form.path_of(item.name) in imported for form in forms):
         return item._replace(body=placeholders.with_every_number(item.body))
     return item

@@ -25,7 +25,7 @@ def hooks_fire(survey: Survey) -> Iterator[Condition]:
     assert survey.config
     around = Surroundings.at(survey.repo.root)
     for client in CLIENTS:
-        if client.name in survey.config.scaffold.local_clients:
+        if client.hooks.events and client.name in survey.config.scaffold.local_clients:
             condition = _condition(client, around)
             if survey.is_set_up or not condition.code.endswith(".not_fired"):
                 yield condition

@@ -111,7 +111,8 @@ def _settle_clients(group: ItemGroup) -> None:
     if limits.limits_by_client(item, ALL_FORMS):
         keeping = []
     elif item.readonly:
-        keeping = [name for name, forms in ALL_FORMS.items() if forms.subagents.enforces_limits]
+        subagents = {name: forms.subagents for name, forms in ALL_FORMS.items()}
+        keeping = [name for name, form in subagents.items() if form and form.enforces_limits]
     else:
         return
     if group.present:

@@ -17,13 +17,13 @@ EXAMPLES = re.findall(r"(?s)```python\n(.*?)```", (PROJECT / "CONTRIBUTING.md").
 MODULE, HEALTH_CHECK = EXAMPLES[:2]
 
 
-def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, tmp_path):
-    code = tmp_path / "code"
+def with_client(module, root, code):
+    """A way to run commands in `root`, from a copy of the source that has these additions."""
     for package in PACKAGES:
         shutil.copytree(PROJECT / package, code / package, ignore=shutil.ignore_patterns("*.pyc"))
     model = (code / "workspace/config/model.py").read_text("utf-8")
     registered = model.replace("ClientName = Literal[", 'ClientName = Literal["quill", ')
-    write(code, {"workspace/config/model.py": registered, "desired_state/clients/quill.py": MODULE})
+    write(code, {"workspace/config/model.py": registered, "desired_state/clients/quill.py": module})
     checks = code / "reconciler/health/checks.py"
     checks.write_text(checks.read_text("utf-8") + HEALTH_CHECK, "utf-8")
 
@@ -35,6 +35,25 @@ def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, t
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    return run
+
+
+def test_a_client_needs_no_hooks_commands_or_subagents(root, tmp_path):
+    module = re.sub(r"(?s)    hooks = .*?\n    \)\n", "", MODULE)
+    module = re.sub(r" +(commands|subagents)=.*\n", "", module)
+    run = with_client(module, root, tmp_path / "code")
+    reader = "---\ndescription: Reads\nreadonly: true\n---\nRead.\n"
+    write(root, {".claude/commands/go.md": "Go.\n", ".cursor/agents/reader.md": reader})
+    write(root, {".claude/rules/short.md": "Be short.\n"})
+    run("setup", "--clients", "quill,claude")
+    run("import")
+    assert sorted(path.name for path in (root / ".quill").iterdir()) == ["mcp.json", "rules"]
+    report = run("doctor")
+    assert "hooks.claude" in report and "hooks.quill" not in report
+
+
+def test_a_made_up_client_gets_its_binding_flag_help_and_protected_paths(root, tmp_path):
+    run = with_client(MODULE, root, tmp_path / "code")
     assert "--quill" in run("init", "--help") and "quill" in run("setup", "--help")
     run("init", "--quill")
     assert read_json(root / ".quill/mcp.json")["servers"]["harness"]["command"] == "harness"
