@@ -73,7 +73,11 @@ def _commits(root: Path, checkout: git.Checkout, ref: str) -> tuple[str, str]:
         git.require_usable(root)
         branch = ref.removeprefix("origin/") or "main"
         fetch = f"git fetch origin {branch}:refs/remotes/origin/{branch}"
-        advice = f"For a branch, run `{fetch}` and give --base origin/{branch}."
+        advice = f"To fetch a branch, run `{fetch}` and give --base origin/{branch}."
+        default = git.default_branch(root, or_local=True)
+        if default and not shallow:  # A shallow clone often has one branch, whichever that is.
+            name = default.split("/", 2)[2].removeprefix("origin/")
+            advice = f"For its default branch, give --base {name}. {advice}"
         raise HarnessError(
             f"The base {ref!r} names no commit in this clone. {advice} {_DEEPEN * shallow}".strip()
         )

@@ -6,6 +6,7 @@ and change runs in a copy. A copy can mislead, so each verdict from one has a co
 
 import contextlib
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 
 from change_check.base import Change
@@ -14,6 +15,7 @@ from change_check.parts import Parts, holds_inline_tests, ruined
 from change_check.proof.causes import FAILURE_LINE, failures_named
 from change_check.report import Finding
 from change_check.scratch import Mix
+from testing.failures import explains, failures_of
 from testing.languages import language_of
 from testing.outline import outline
 from testing.reports import Report, joined
@@ -98,8 +100,8 @@ class Trials:
                 f"The base's tests fail on the new code: {text.listed(names, 5) or run.message}"
             )
             fix = "The edits to the tests hide this. Check that the old behaviour is meant to go."
-            code = "run.base_tests_fail"
-            finding = Finding("needs_person", code, message, None, None, names, fix, run.printed)
+            code, detail = "run.base_tests_fail", self._what_failed(run)
+            finding = Finding("needs_person", code, message, None, None, names, fix, detail)
             yield self._controlled(run, finding)
         elif commands:
             yield from self._unless_loaded_from_the_copy(commands, mix)
@@ -131,8 +133,16 @@ class Trials:
             f"show what the edits hide: {text.listed(names, 5) or control.message}",
             tests=names,
             fix=f"Mend the tests on {ref}. If this change does that, read it and accept.",
-            detail=control.printed,
+            detail=self._what_failed(control),
         )
+
+    def _what_failed(self, run: CommandRun) -> str:
+        """Each failing test with its message, or the log where the report lacks one."""
+        if not explains(run):
+            return run.printed
+        failures, more = failures_of(run, self._change.repo.root)
+        lines = [f"{test}\n{textwrap.indent(message, '  ')}" for test, message in failures]
+        return "\n".join([*lines, f"and {more:,} more"] if more else lines)
 
     def _testing(self, commands: list[DeclaredCommand]) -> list[DeclaredCommand]:
         """A linter, where nothing else is declared, may be what runs the tests."""

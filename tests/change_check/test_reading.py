@@ -213,6 +213,12 @@ def test_a_base_without_rules_is_no_pass_and_no_failure(root, config):
     assert ("broken" in finding.message) == bool(config)
 
 
+def test_a_base_that_is_not_there_leads_to_the_default_branch(pr):
+    pr.git("branch", "-m", "main", "master")
+    with pytest.raises(HarnessError, match=r"'main' names no commit.*give --base master"):
+        pr.check()
+
+
 def test_a_shallow_clone_is_told_how_to_get_the_base(pr, tmp_path):
     pr.commit()
     git(tmp_path, "clone", "-q", "--depth=1", pr.root.as_uri(), "shallow")

@@ -51,6 +51,8 @@ def test_the_bases_tests_show_what_an_edit_hides(pr, temporary):
     (finding,) = pr.check(run=True).findings
     assert (finding.kind, finding.code) == (PERSON, "run.base_tests_fail")
     assert finding.tests == (f"{TESTS}::test_sum",)
+    assert finding.detail.startswith(f"{TESTS}::test_sum\n  ") and "== 3" in finding.detail
+    assert "FAILED" not in finding.detail
     assert (tree(pr.root), pr.git("status", "--porcelain").stdout) == before
     assert list(temporary.iterdir()) == []
 
