@@ -14,7 +14,10 @@ from runner.context import CLIENT_NAMES
 from runner.results import FeatureRun
 from runner.waiting import waiting_branches
 from workflow.backlog.feature import Feature
+from workflow.backlog.store import Backlog
+from workflow.gates.spec import spec_of
 from workspace import git, text
+from workspace.errors import HarnessError
 from workspace.repo import Repo, find_repo
 
 _ADD = 'harness feature add NAME --description "What it should do"'
@@ -119,6 +122,8 @@ def _work(health: Health, branches: Sequence[FeatureRun]) -> Iterator[Advice]:
 
 def _way_to_start(health: Health, feature: Feature) -> Advice:
     name, run = _name(feature), _run_command(health)
+    if _has_a_spec_to_approve(health, feature):
+        return Advice(f"The spec of {name} is written.", _about("approve", feature))
     if not health.config.testing.commands:
         reason = f"{name} is ready, but harness knows no command that tests this repo."
         return Advice(reason, 'harness config set testing.fastCommand "COMMAND"')
@@ -129,6 +134,16 @@ def _way_to_start(health: Health, feature: Feature) -> Advice:
         return Advice(reason, _about("feature show", feature))
     reason = f"{name} is ready. Ask your agent to work on it, or start it yourself:"
     return Advice(reason, f"{_about('feature set', feature)} in_progress")
+
+
+def _has_a_spec_to_approve(health: Health, feature: Feature) -> bool:
+    """A person who writes the spec themselves leaves the feature pending."""
+    if health.config.gates.approval == "merged" or not feature.get("sdd") or "approval" in feature:
+        return False
+    try:
+        return not spec_of(Backlog(health.repo).places, feature).problems()
+    except (HarnessError, OSError):
+        return False
 
 
 def _run_command(health: Health) -> str | None:

@@ -118,7 +118,9 @@ def show_plan(context: RunContext, plan: Preview) -> None:
         say()
         _show_facts(context, plan)
     count = len(plan.due) + len(following)
-    counted = f"{count} to run from {context.clone.base[:8]}, {len(context.chosen) - count} not"
+    others = len(context.chosen) - count
+    counted = f"{count} to run from {context.clone.base[:8]}"
+    counted += f", {others} not" if others else ""
     say("\n", ("Plan: ", "bold"), f"{counted}. Nothing was started.")
 
 

@@ -137,7 +137,7 @@ class Evidence(NamedTuple):
             where = (
                 f"`evidence`, each on a line of its own, {shape}"
                 if self.given.impl
-                else f"{self.impl_path}, {shape}, or in `evidence`"
+                else f"{self.impl_path}, {shape}, or in `evidence` (--evidence)"
             )
             found.append(f"Map {text.listed(self.unmapped)} to a test in {where}.")
         if self.open_criteria:
@@ -152,7 +152,7 @@ class Evidence(NamedTuple):
             state = "The last verdict does not approve" if self.verdict else "There is no verdict"
             return (
                 f"{state} in {self.review_path}. Have the work reviewed; {approving}, "
-                "there or in `review`."
+                "there or in `review` (--review)."
             )
         if last_verdict(self.given.review) is None:
             return f"The verdict in `review` needs a line of its own: {approving}."

@@ -67,6 +67,7 @@ def test_a_team_is_led_to_the_runner_and_what_needs_a_person_comes_first(root, a
     commit_all(root)
     assert advice()[1:] == ["export is ready for an agent.", "harness run --client codex"]
     project.write_spec("export")
+    assert advice()[1:] == ["The spec of export is written.", "harness approve export"]
     project.update(feature_id, "spec_ready")
     assert advice()[-1] == "harness approve export"
 
