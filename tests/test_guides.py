@@ -12,7 +12,8 @@ from cli.app import build_app
 from scripts.guides import FIRST_GUIDE, GUIDES, run, steps
 from tests.support import PROJECT, assert_no_crash, environment
 
-LATER_GUIDES = sorted({page.stem for page in GUIDES.glob("*.md")} - {FIRST_GUIDE})
+README = (PROJECT / "README.md").read_text("utf-8")
+LATER_GUIDES = re.findall(r"^\d\. .*\(docs/guides/(.*)\.md\)", README, re.M)[1:]
 
 
 def as_pattern(line):
@@ -34,10 +35,17 @@ def follow(guide, folder):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh and a pseudo-terminal")
-@pytest.mark.parametrize("guide", LATER_GUIDES)
-def test_a_reader_can_follow_the_guide(guide, tmp_path):
+@pytest.mark.parametrize("guide", LATER_GUIDES[1:])
+def test_a_reader_can_go_straight_to_a_later_guide(guide, tmp_path):
     follow(FIRST_GUIDE, tmp_path)
     follow(guide, tmp_path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh and a pseudo-terminal")
+def test_a_reader_can_follow_the_guides_in_order_in_one_repo(tmp_path):
+    assert {FIRST_GUIDE, *LATER_GUIDES} == {page.stem for page in GUIDES.glob("*.md")}
+    for guide in (FIRST_GUIDE, *LATER_GUIDES):
+        follow(guide, tmp_path)
 
 
 def test_the_readmes_picture_shows_what_the_guide_does():
