@@ -194,7 +194,7 @@ def show_page(clone: Clone, report: RunReport, page: ReviewPage) -> None:
         ],
         "The agent's last words": page.last_words.splitlines(),
         "The second opinion": page.review.splitlines(),
-        "Time and cost": [page.effort] if run.branch else [],
+        "The agent's time and cost": [page.effort] if run.branch else [],
         "Logs": [f"{run.logs}/"] if run.logs else [],
         "Next": _commands_on_page(clone, report, page),
     }
