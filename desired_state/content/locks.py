@@ -39,7 +39,8 @@ def lock_resources(
     name = str(skill.skill_keys.get("name") or skill.name)
     address = Address(config, form.switch.kind, form.switch.key)
     yield Resource(address, {name: form.switch.value or name}, Policy.ENFORCED, _CODE, Claim.SHARE)
-    if skill.is_for(client):  # The switch takes it from people too, so they get a command.
+    # The switch takes it from people too, so they get a command.
+    if forms.commands and skill.is_for(client):
         command = Item(ItemKind.COMMAND, skill.name, skill.path, _START.format(main))
         command = command._replace(description=skill.description, single_quotes=skill.single_quotes)
         notice = rendering.notice(skill.path)
