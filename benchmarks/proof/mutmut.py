@@ -12,7 +12,9 @@ from workspace.diff import Edit
 _CONFIG = """[mutmut]
 source_paths = {source}
 only_mutate = {paths}
-also_copy = README.rst
+also_copy =
+    README.rst
+    LICENSE-MIT
 pytest_add_cli_args =
     -oaddopts=
     -ofilterwarnings=
