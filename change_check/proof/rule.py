@@ -93,8 +93,9 @@ def blocking_code(
     if without is None:
         return "not_tried"
     if not without:
-        # Real rewrites and clean-ups come with such tests too often for that to block.
-        return None if asserts_a_new_value else "untested"
+        # A rewrite for speed comes with tests that pass without it. Some test then sees a fault.
+        is_unseen = function_outcome(faults) == "unnoticed"
+        return None if asserts_a_new_value and not is_unseen else "untested"
     if catches(without, faults):
         return None
     reached = {each.reach for each in faults} - {"not_valid"}

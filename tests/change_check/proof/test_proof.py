@@ -73,12 +73,12 @@ def test_new_tests_that_pass_without_the_change_are_only_reported_if_they_ran(pr
     assert codes(report) == found
 
 
-def test_an_old_function_that_no_test_guards_is_listed_and_does_not_block(quick):
+def test_a_new_test_of_something_else_does_not_cover_an_edit_that_no_test_sees(quick):
     quick.write({"calc.py": CODE + "\ndef unused(a):\n    return a + 1\n"})
     quick.merge()
     code = CODE + "\ndef unused(a):\n    return a + 2\n"
     report = closed(quick, {"calc.py": code, NEW: CHECKS_MUL.replace("mul(2, 3)", "add(2, 4)")})
-    assert report.findings == []
+    assert codes(report) == ["untested"]
     assert {each.function for each in report.proof.other_unnoticed} == {"unused"}
 
 

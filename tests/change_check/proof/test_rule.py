@@ -42,6 +42,18 @@ def test_what_stops_a_change(without, faults, checks_values, code):
 
 
 @pytest.mark.parametrize(
+    ("faults", "code"),
+    [
+        ([fault(), fault(OLD)], None),
+        ([fault(reach="not_yet")], None),
+        ([fault(), fault(reach="not_yet")], "untested"),
+    ],
+)
+def test_new_assertions_that_pass_without_the_change_need_a_noticed_fault(faults, code):
+    assert blocking_code([], faults, True, True) == code
+
+
+@pytest.mark.parametrize(
     ("faults", "unguarded"),
     [
         ([fault(), fault(reach="not_valid")], True),
