@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ from tests.support import git
 
 _KEPT_OUT = ("HARNESS_", "harness_", "ARUFHEIM_", "XDG_", "GIT_", "ANTHROPIC_", "OPENAI_", "CODEX_")
 _COMPILED_RULES = str(Path(__file__).parents[1] / ".pytest_cache" / "credential-rules")
+
+# A shell's background job ignores Ctrl-C, and so would each command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -149,7 +149,7 @@ def _has_a_spec_to_approve(health: Health, feature: Feature) -> bool:
 def _run_command(health: Health) -> str | None:
     """None where this repo is not one for the runner."""
     config = health.config
-    is_fit = config.scaffold.state == "files" and config.testing.commands
+    is_fit = Backlog(health.repo).merges_without_driver and config.testing.commands
     if not (is_fit and git.find_checkout(health.repo.root)):
         return None
     if config.runner.command:

@@ -240,9 +240,11 @@ class Finder:
             yield Original(owners[path].name, None, path, gathered, {path: content}, theirs)
 
     def _without_blocks(self, path: str, content: Content) -> Content:
-        records = (r for r in self.inventory.resources if (r.path, r.kind) == (path, "block"))
-        for key in sorted({(), *(record.key for record in records)}):
-            content = KINDS["block"].remove(content, key, [CONTENT], {})
+        blocks = KINDS["block"]
+        in_the_file = (record for record in self.inventory.resources if record.path == path)
+        keys = (record.key for record in in_the_file if KINDS.get(record.kind) is blocks)
+        for key in sorted({(), *keys}):
+            content = blocks.remove(content, key, [CONTENT], {})
         return content
 
     def _settings(self) -> Iterator[Original]:

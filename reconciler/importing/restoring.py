@@ -72,7 +72,8 @@ class Restoration:
     def joined_with(self, plan: Plan) -> Plan:
         if not (self.takeovers or self.moves) or plan.is_blocked:
             return plan
-        self._contents |= {w.path: w.after for w in plan.writes if w.kind != "folder"}
+        of_files = (each for each in plan.writes if not KINDS[each.kind].medium.is_folder)
+        self._contents |= {each.path: each.after for each in of_files}
         undone = [move for move in self.moves if self._undo(move)]
         if any(move.source == IMPORTED_INSTRUCTIONS for move in self.moves):
             self._remove_stand_ins()

@@ -65,9 +65,9 @@ BY_NAME = {checker.name: checker for checker in CHECKERS}
 _UV_FLAG_WITH_VALUE = r"(?:--(?:with|group|only-group|extra|python|from|project|package)|-p) \S+"
 LAUNCHER = (
     r"(?:(?:\w+=\S*|env|cross-env|exec|time|bundle exec|bunx|go (?:run|tool)|python[\d.]* -\w*m"
-    rf"|(?:uv run|uvx|uv tool run)(?: {_UV_FLAG_WITH_VALUE}| -\S*)*+|npx(?: -\S*)*+"
+    rf"|(?:uv run|uvx|uv tool run)(?> {_UV_FLAG_WITH_VALUE}| -\S*)*+|npx(?> -\S*)*+"
     r"|(?:poetry|pdm|pipenv|pipx|rye|pixi) run|(?:pnpm|yarn|bun)(?: (?:exec|dlx|x|run))?"
-    r"|npm exec(?: -\S*)*+) )*"
+    r"|npm exec(?> -\S*)*+) )*"
 )
 _REWRITES = r"--(?:fix|write|apply|unsafe|auto-?correct|in-place|add-noqa|allow-dirty)[\w=-]*"
 # Short flags mean other things to other programs.

@@ -6,9 +6,15 @@ import typer
 
 from cli.app import build_app
 from cli.help import EXAMPLES
-from tests.test_manual import commands
 
 ROOT = typer.main.get_command(build_app())
+
+
+def commands(command, name="harness"):
+    for child_name, child in getattr(command, "commands", {}).items():
+        if not child.hidden:
+            yield f"{name} {child_name}", child
+            yield from commands(child, f"{name} {child_name}")
 
 
 def help_of(name, capsys):

@@ -36,7 +36,7 @@ def test_every_mutating_tool_is_refused_and_reading_goes_on(root, config, cause)
     write(root, {"harness.config.json": config, "a": "x"})
     before = snapshot(root)
     with in_process(root, name="harness-probe") as client:
-        mutating = [t for t in client.tools().values() if not t.annotations.read_only_hint]
+        mutating = [t for t in client.tools().values() if t.annotations is None]
         for listed in mutating:
             message = client.error(listed.name, **some_arguments(listed))
             assert cause in message and f"{listed.name} (R" in message
@@ -58,13 +58,15 @@ def test_an_allow_list_goes_by_name_or_exact_class_and_changes_need_no_restart(r
 
 
 def test_a_broken_config_does_not_expose_ignored_files(root):
-    write(root, {".env": "x", "harness.config.json": {"ignored": [".env"], "toolsets": 1}})
+    write(
+        root, {"notes.txt": "x", "harness.config.json": {"ignored": ["notes.txt"], "toolsets": 1}}
+    )
     with in_process(root) as client:
-        assert "is ignored" in client.error("read_file", path=".env")
-        write(root, {"harness.config.json": {"ignored": [".env"]}})
+        assert "is ignored" in client.error("read_file", path="notes.txt")
+        write(root, {"harness.config.json": {"ignored": ["notes.txt"]}})
         client.data("list_files")
         write(root, {"harness.config.json": '{"ignored": ['})
-        assert "is ignored" in client.error("read_file", path=".env")
+        assert "is ignored" in client.error("read_file", path="notes.txt")
 
 
 @pytest.mark.parametrize("generation", GENERATIONS)

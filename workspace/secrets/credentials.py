@@ -21,7 +21,7 @@ _FAMILIAR_SHAPES = {
     "npm-token": r"npm_[A-Za-z0-9]{36}",
     "huggingface-token": r"hf_[A-Za-z0-9]{30,}",
     "private-key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\[rn])+[A-Za-z0-9+/]{40}"
-    r"(?:[A-Za-z0-9+/=\s]|\\[rn])*+",
+    r"(?>[A-Za-z0-9+/=\s]|\\[rn])*+",
 }
 # An escape such as `\n`, or a colour code, ends in a letter but is no word.
 _END_OF_A_WORD = r"[\w-](?<!\\[nrt])(?<![\d\[]m)\Z"

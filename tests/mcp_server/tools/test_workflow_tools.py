@@ -291,14 +291,14 @@ def test_a_small_feature_with_a_spec_takes_eight_calls(project):
         ],
     )
     assert "specs/x/spec.md" in replies[1]
-    assert "README" in replies[3] and "README" not in replies[-1]
+    assert "`harness test`" in replies[3] and "`harness test`" not in replies[-1]
 
 
 def test_a_fix_takes_three_calls_besides_the_edit(project):
     project.write({"test_app.py": ONE_TEST, "app.py": "X = 1\n"})
     add = "harness_add", {"name": "x", "start": True}
     done = "harness_update", {"id": "x", "status": "done"}
-    assert "README" in calls_made(project, [add, RUN_TESTS, done])[0]
+    assert "`harness test`" in calls_made(project, [add, RUN_TESTS, done])[0]
 
 
 def test_every_tool_takes_a_name_for_an_id(project):

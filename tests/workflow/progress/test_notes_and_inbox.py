@@ -152,6 +152,6 @@ def test_an_item_that_cannot_be_read_stays(project, tmp_path):
     project.write({".harness/inbox/old.txt": "café".encode("cp1252"), "../outside": "private"})
     (project.root / ".harness/inbox/link.md").symlink_to(tmp_path / "outside")
     for name, message in (("old.txt", "save it as UTF-8"), ("link.md", "outside the repo")):
-        with pytest.raises(HarnessError, match=f"{message}. It stays in the inbox"):
+        with pytest.raises(HarnessError, match=f"{message}.* It stays in the inbox"):
             inbox.consume(project.repo, name)
     assert project.summary.inbox == ["link.md", "old.txt"]
