@@ -12,6 +12,8 @@ from cli.app import build_app
 from scripts.guides import FIRST_GUIDE, GUIDES, run, steps
 from tests.support import PROJECT, assert_no_crash, environment
 
+pytestmark = pytest.mark.slow
+
 README = (PROJECT / "README.md").read_text("utf-8")
 LATER_GUIDES = re.findall(r"^\d\. .*\(docs/guides/(.*)\.md\)", README, re.M)[1:]
 

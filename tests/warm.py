@@ -5,6 +5,7 @@ folder, environment, streams and exit code, so that no command sees what another
 """
 
 import atexit
+import contextlib
 import gc
 import importlib
 import json
@@ -74,8 +75,29 @@ def _become(argv, cwd, env, streams, timeout):
     signal.alarm(timeout)
 
 
+def _measured():
+    """Where `.ci/run` asks for coverage. pytest-cov follows no test into another process."""
+    checkout = os.environ.get("COVERED_CHECKOUT")
+    if not checkout:
+        return contextlib.nullcontext()
+    import coverage
+
+    files = Path(checkout, ".coverage"), Path(checkout, "pyproject.toml")
+    return _saved(coverage.Coverage(files[0], config_file=files[1]))
+
+
+@contextlib.contextmanager
+def _saved(measure):
+    try:
+        with measure.collect():
+            yield
+    finally:
+        measure.save()
+
+
 if __name__ == "__main__":
-    main = _import_harness()
+    with _measured():
+        main = _import_harness()
     with open(os.dup(0)) as requests, open(os.dup(1), "w") as replies:
         while True:
             line = requests.readline()
@@ -85,5 +107,6 @@ if __name__ == "__main__":
             if not child:
                 break
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), file=replies, flush=True)
-    _become(*json.loads(line))
-    main()
+    with _measured():
+        _become(*json.loads(line))
+        main()

@@ -11,6 +11,8 @@ from benchmarks.rows import Row, as_table
 from benchmarks.soak import faults
 from tests.support import PROJECT
 
+pytestmark = pytest.mark.slow
+
 
 def run(module, *arguments):
     command = [sys.executable, "-m", module, *arguments]

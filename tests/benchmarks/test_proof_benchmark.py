@@ -10,6 +10,8 @@ from benchmarks.proof import corpus
 from benchmarks.proof.twins import rewrite
 from tests.support import commit_all, git, write
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_list_has_a_hundred_commits_and_two_repos_to_tune_on():
     commits = corpus.chosen()

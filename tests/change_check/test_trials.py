@@ -22,6 +22,8 @@ from tests.change_check.pull_request import (
 from tests.support import HARNESS, environment, snapshot, write
 from tests.workflow.project import PYTHON
 
+pytestmark = pytest.mark.slow
+
 PERSON = "needs_person"
 # No reading of the diff sees this one.
 HIDDEN = ZERO + SUM.replace("    assert", "    add = int.__add__\n    assert")

@@ -11,7 +11,7 @@ from tests.ci.actions import TOKEN, Job, recipe
 from tests.runner.team import FILES, WORKS, Team, config
 from tests.support import SCRIPTS, commit_all, git, harness, write
 
-pytestmark = pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")]
 
 # The config's scripted agent stands in for the client, and reports no cost.
 _TEXT = recipe("runner.md").replace(" --client claude", "").replace(" --max-cost 10", "")

@@ -11,6 +11,8 @@ import pytest
 
 from tests.support import PROJECT, write
 
+pytestmark = pytest.mark.slow
+
 OWN_FINDER = """
 import sys
 from importlib.machinery import PathFinder

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support import PROJECT
 
+pytestmark = pytest.mark.slow
+
 NAMESPACE = ("unshare", "--map-root-user", "--mount")
 
 

@@ -17,6 +17,8 @@ from mcp_server.reply_cache import open_cache
 from tests.support import HARNESS, PROJECT, environment, harness, read_json, write
 from workspace.repo import find_repo
 
+pytestmark = pytest.mark.slow
+
 LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 CALL = {"name": "inbox_list", "arguments": {}}
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

@@ -10,6 +10,8 @@ from tests.runner.team import WORKS
 from tests.runner.test_stopping import as_claude
 from tests.support import git, harness, write
 
+pytestmark = pytest.mark.slow
+
 
 def refusal(words):
     error = {"type": "result", "subtype": "success", "is_error": True, "result": words}

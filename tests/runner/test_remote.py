@@ -8,6 +8,8 @@ import pytest
 from tests.runner.team import WORKS, Team
 from tests.support import git, write
 
+pytestmark = pytest.mark.slow
+
 HANGS = 'echo half > half.txt; cd "$OUTSIDE"; echo $$ > pids; until [ -e go ]; do sleep 0.05; done'
 
 

@@ -7,6 +7,8 @@ from tests.support import commit_all, git, harness, snapshot, write
 from workflow.actions.approve import approve, waiting_request
 from workspace.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 FEATURE_FILE = '$(grep -l "$HARNESS_FEATURE" .harness/features/*.json)'
 
 

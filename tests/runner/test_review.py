@@ -9,6 +9,8 @@ from tests.runner.team import COUNTS_RUNS, SPEC, WORKS
 from tests.runner.test_remote import second_clone
 from tests.support import git, harness, snapshot
 
+pytestmark = pytest.mark.slow
+
 ASKS = "harness feature set $HARNESS_FEATURE blocked >&2; echo 'Per user or per token?'"
 WRITES_SPEC = f"mkdir -p specs/big; printf '%s' '{SPEC}' > specs/big/spec.md"
 

@@ -10,6 +10,8 @@ import pytest
 from tests.runner.team import WORKS
 from tests.support import commit_all, git, harness, write
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "ghp_" + "R8x2KqLm5Tz9WvB3nYc7JdF1hGs6PaE40uXi"
 
 

@@ -14,6 +14,8 @@ import pytest
 from tests.runner.team import RESOLVES, wait_until
 from tests.support import git, write
 
+pytestmark = pytest.mark.slow
+
 FIRST, _, LAST = os.environ.get("HARNESS_SIMULATION_SEEDS", "0-1").partition("-")
 SEEDS = range(int(FIRST), int(LAST or FIRST) + 1)
 ROUNDS = 4 if "HARNESS_SIMULATION_SEEDS" in os.environ else 2

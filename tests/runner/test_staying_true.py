@@ -5,6 +5,8 @@ import pytest
 from tests.runner.team import COUNTS_RUNS, RESOLVES, WORKS
 from tests.support import git, harness, read_json
 
+pytestmark = pytest.mark.slow
+
 ADDS_A_LINE = '{ echo "$HARNESS_FEATURE"; cat notes.md; } > new; mv new notes.md'
 CONFLICTED = "git diff --name-only --diff-filter=U | grep -q ."
 # Each file in calls/ names a file in defined/.

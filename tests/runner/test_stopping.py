@@ -12,6 +12,8 @@ from tests.runner.team import WORKS, is_alive, wait_until
 from tests.support import commit_all, harness, write
 from workspace.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 DETACHED = f"{sys.executable} -c 'import os, time; os.setsid(); time.sleep(300)' >/dev/null 2>&1 &"
 HANGS = f'echo half > half.txt; {DETACHED} echo $$ $! > "$OUTSIDE/pids"; sleep 300'
 

@@ -15,6 +15,8 @@ from tests.change_check.pull_request import CODE, OWN_RUNNER, QUICK, TESTS, Pull
 from tests.mcp_server.client import in_process
 from tests.support import PROJECT, harness, harness_json, read_json, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 NEW = "tests/test_new.py"
 MUL = "\ndef mul(a, b):\n    return a * b\n"
 CHECKS_MUL = "import calc\n\ndef test_mul():\n    assert calc.mul(2, 3) == 6\n"

@@ -15,6 +15,8 @@ from tests.support import git, snapshot, write
 from workflow.actions.approve import waiting_request
 from workspace.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "[bold]x[/] [/nope] \x1b[2J"
 SHOWN = "[bold]x[/] [/nope] \\x1b[2J"
 

@@ -6,6 +6,8 @@ from testing.selection import Selection
 from tests.support import write
 from tests.testing.runners.samples import SAMPLES, lay_out, results, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=SAMPLES)
 def sample(request, tmp_path):

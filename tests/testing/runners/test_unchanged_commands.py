@@ -10,6 +10,8 @@ from tests.mcp_server.programs import PYTHON
 from tests.support import read_json, write
 from tests.testing.runners.samples import GO_START, SAMPLES, lay_out, results, run
 
+pytestmark = pytest.mark.slow
+
 PYTEST = f"{PYTHON} -m pytest"
 PASSES = {"tests/test_a.py": "def test_a(): pass\n"}
 
