@@ -28,5 +28,10 @@ def _run(args: list[str]) -> None:
 
         answer_early(args[1:])
     from cli.app import run
+    from cli.brisk import without_plugins_or_teardown
 
-    run(args)
+    if args[:1] in (["verify"], ["status"]) and "--run" not in args:
+        with without_plugins_or_teardown():
+            run(args)
+    else:
+        run(args)

@@ -52,7 +52,7 @@ def requirements(report):
         ),
         (MUL, CHECKS_MUL.replace("== 6", "is not None"), ["function", "untested"]),
         (MUL + MUL.replace("mul", "times"), CHECKS_MUL, []),
-        (MUL, CHECKS_MUL.replace("mul(2, 3)", "add(2, 4)"), ["function"]),
+        (MUL, CHECKS_MUL.replace("mul(2, 3)", "add(2, 4)"), ["function", "untested"]),
         (
             MUL.replace("return a * b", "if (a, b) == (2, 3):\n        return 6"),
             CHECKS_MUL,

@@ -1,0 +1,31 @@
+"""Spare `verify` and `status`, which agents call often, two costs of about 3% each."""
+
+import atexit
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def without_plugins_or_teardown() -> Iterator[None]:
+    """pydantic would search every package for plugins, and Python would free every module.
+
+    It is not for a command that starts tests, which would inherit the variable.
+    """
+    code = None
+
+    def leave() -> None:
+        if isinstance(code, int):
+            with contextlib.suppress(OSError):
+                for stream in filter(None, (sys.stdout, sys.stderr)):
+                    stream.flush()
+                os._exit(code)
+
+    atexit.register(leave)  # The first to be registered runs last.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
+    try:
+        yield
+    except SystemExit as end:
+        code = end.code
+        raise
