@@ -10,7 +10,6 @@ from cli.options import AsJson, ConfigPath, RepoPath
 from cli.render import output
 from cli.render.health import show_clients, show_conditions
 from reconciler.health.status import Mode, StatusReader
-from runner.waiting import waiting_branches
 from workspace.repo import find_repo
 
 
@@ -30,6 +29,8 @@ def status(
     reader = StatusReader(repo)
     report = reader.read(mode)
     if mode == "full":
+        from runner.waiting import waiting_branches
+
         runs = waiting_branches(repo)
         branches = [{"name": r.name, "branch": r.branch, "result": r.result} for r in runs]
         report = report | ({"branches": branches} if branches else {})
