@@ -27,7 +27,7 @@ class RemoteUrl(NamedTuple):
         web_origin = origin_of(url) if parts.scheme in ("http", "https") else ""
         return cls(parts.hostname or "", web_origin, tuple(filter(None, path.split("/"))))
 
-    def is_beside(self, address: "Address") -> bool:
+    def is_beside(self, address: "SiteAddress") -> bool:
         """Whether both are on this machine, and git reaches no other server there by HTTP."""
         is_here = self.host in ("", *_LOOPBACK) and address.host in _LOOPBACK
         return is_here and self.web_origin in ("", address.origin)
@@ -43,7 +43,7 @@ class RemoteUrl(NamedTuple):
         return host and f"https://{host}"
 
 
-class Address(NamedTuple):
+class SiteAddress(NamedTuple):
     url: str  # of the site's front page, with no slash at the end
     owner: str
     name: str
@@ -86,7 +86,7 @@ def _split(url: str) -> SplitResult:
         return urlsplit("")
 
 
-def address_of(remote: RemoteUrl, configured_url: str | None) -> Address:
+def address_of(remote: RemoteUrl, configured_url: str | None) -> SiteAddress:
     url = (configured_url or remote.site_url).rstrip("/")
     if not url:
         raise HarnessError(
@@ -98,4 +98,4 @@ def address_of(remote: RemoteUrl, configured_url: str | None) -> Address:
         raise HarnessError(
             "The remote's URL does not end in OWNER/REPO. Run `git remote set-url origin URL`."
         )
-    return Address(origin_of(url) + _split(url).path, *names)
+    return SiteAddress(origin_of(url) + _split(url).path, *names)

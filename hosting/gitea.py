@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hosting.address import Address, RemoteUrl
+from hosting.address import RemoteUrl, SiteAddress
 from hosting.api import Api
 from hosting.model import (
     Discussion,
@@ -87,7 +87,7 @@ class Gitea(RestSite):
     page_size = {"limit": 50}  # noqa: RUF012
     rights = "the scopes write:repository and write:issue, of an account that may write to the repo"
 
-    def __init__(self, address: Address, token: str, cancel: threading.Event) -> None:
+    def __init__(self, address: SiteAddress, token: str, cancel: threading.Event) -> None:
         api = Api(f"{address.url}/api", token, cancel, {"Accept": "application/json"})
         super().__init__(address, api, "/v1")
 
@@ -246,7 +246,7 @@ def _is_at(host: str) -> bool:
     return host in ("gitea.com", "codeberg.org")
 
 
-def _token_for(address: Address, remote: RemoteUrl) -> str:
+def _token_for(address: SiteAddress, remote: RemoteUrl) -> str:
     """The token is for the host that the environment names, or else for the remote's."""
     if os.environ.get("GITEA_SERVER_URL"):
         belongs = address.is_named_by("GITEA_SERVER_URL")

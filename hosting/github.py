@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from hosting.address import Address, RemoteUrl
+from hosting.address import RemoteUrl, SiteAddress
 from hosting.api import Api, Query
 from hosting.model import (
     Discussion,
@@ -117,7 +117,7 @@ class GitHub(RestSite):
         "issues, checks, commit statuses and actions"
     )
 
-    def __init__(self, address: Address, token: str, cancel: threading.Event) -> None:
+    def __init__(self, address: SiteAddress, token: str, cancel: threading.Event) -> None:
         is_cloud = _is_at(address.host)
         url = f"https://api.{address.host}" if is_cloud else f"{address.url}/api"
         super().__init__(address, Api(url, token, cancel, _HEADERS), "" if is_cloud else "/v3")
@@ -263,7 +263,7 @@ def _line_comment(found: LineCommentJson) -> LineComment:
     return LineComment(found.id, found.author, found.body or "", found.path, line, review_id)
 
 
-def _token_of_gh(address: Address) -> str:
+def _token_of_gh(address: SiteAddress) -> str:
     """Only one that gh has stored for this host: it would give a variable's for any."""
     if not address.url.startswith("https://"):
         return ""
@@ -279,7 +279,7 @@ def _is_at(host: str) -> bool:
     return host == "github.com" or host.endswith(".ghe.com")
 
 
-def _token_for(address: Address, remote: RemoteUrl) -> str:
+def _token_for(address: SiteAddress, remote: RemoteUrl) -> str:
     """A variable's token is for github.com, unless the environment names another host."""
     is_public = address.origin == _PUBLIC
     is_named = address.is_named_by("GH_HOST") or address.is_named_by("GITHUB_SERVER_URL")

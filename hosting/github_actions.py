@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from hosting.address import Address
+from hosting.address import SiteAddress
 from hosting.api import Query
 from hosting.github import KIND, GitHub
 from hosting.model import Author
@@ -79,7 +79,7 @@ class _Job(GitHub):
         token = first_set(KIND.token_variables)
         if not token:
             raise HarnessError("This step needs the job's token: set GH_TOKEN in its `env`.")
-        address = Address(_variable("GITHUB_SERVER_URL"), owner, name)
+        address = SiteAddress(_variable("GITHUB_SERVER_URL"), owner, name)
         super().__init__(address, token, threading.Event())
 
     def proposal(self, number: str) -> ProposalJson:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
-from hosting.address import Address, RemoteUrl
+from hosting.address import RemoteUrl, SiteAddress
 from workspace.errors import HarnessError
 
 
@@ -101,7 +101,7 @@ class Issue(NamedTuple):
 class Site(Protocol):
     """One repo on one site. Each method raises `SiteError`. None merges, approves or reopens."""
 
-    address: Address
+    address: SiteAddress
 
     def default_branch(self) -> str:
         """It is also the proof that the token may read the repo."""
@@ -159,5 +159,5 @@ class SiteKind(NamedTuple):
     token_variables: tuple[str, ...]  # all that may hold such a token, the usual one first
     is_at: Callable[[str], bool]  # whether a host is known to be such a site
     # The repo's config may have chosen the address, so more than that must speak for it.
-    token_for: Callable[[Address, RemoteUrl], str]
-    connect: Callable[[Address, str, threading.Event], Site]  # The event ends a wait.
+    token_for: Callable[[SiteAddress, RemoteUrl], str]
+    connect: Callable[[SiteAddress, str, threading.Event], Site]  # The event ends a wait.

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal
 from urllib.parse import quote
 
-from hosting.address import Address
+from hosting.address import SiteAddress
 from hosting.api import Api, Query, Shape
 from hosting.model import Author, Comment, Issue, Proposal, PullRequest, SiteError
 from hosting.shapes import CommentJson, IssueJson, PermissionJson, PullJson, RepoJson, number_in
@@ -25,7 +25,7 @@ class RestSite(ABC):
     page_size: Query
     rights: str  # what a token needs, in the site's own words
 
-    def __init__(self, address: Address, api: Api, prefix: str) -> None:
+    def __init__(self, address: SiteAddress, api: Api, prefix: str) -> None:
         self.address, self._api = address, api
         self._path = f"{prefix}/repos/{quote(address.owner)}/{quote(address.name)}"
         self._writers: dict[str, bool] = {}

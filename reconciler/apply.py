@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from reconciler.plan import Backup, Plan, Write
-from reconciler.site import Site
+from reconciler.site import Target
 from resources.kinds.registry import KINDS
 from resources.model import Content
 from workspace import backups, files, git
@@ -18,7 +18,7 @@ class StalePlanError(HarnessError):
         super().__init__(f"{path} has changed since the plan was made. Make the plan again.")
 
 
-def apply(site: Site, plan: Plan) -> list[str]:
+def apply(site: Target, plan: Plan) -> list[str]:
     """Returns the backups that it made. After a kill every file is whole, old or new."""
     if plan.is_blocked:
         raise HarnessError("A plan with a blocked action cannot be applied.")
@@ -46,14 +46,14 @@ def _removes_folder(write: Write) -> bool:
     return write.after is None and KINDS[write.kind].medium.is_folder
 
 
-def _expect(site: Site, write: Write, expected: Content | None) -> None:
+def _expect(site: Target, write: Write, expected: Content | None) -> None:
     found = KINDS[write.kind].medium.load(site.locate(write.path))
     moved = site.resolve(write.path) != write.path
     if moved or (found and found.data) != (expected and expected.data):
         raise StalePlanError(write.path)
 
 
-def _store(site: Site, write: Write) -> None:
+def _store(site: Target, write: Write) -> None:
     place = site.locate(write.path)
     KINDS[write.kind].medium.store(place, write.after)
     if write.after is None:
@@ -62,7 +62,7 @@ def _store(site: Site, write: Write) -> None:
         git.stage(site.root, [write.path])
 
 
-def _back_up(site: Site, write: Write, moment: str) -> str | None:
+def _back_up(site: Target, write: Write, moment: str) -> str | None:
     if write.backup is Backup.NONE or write.before is None:
         return None
     original = site.locate(write.path)

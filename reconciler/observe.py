@@ -8,7 +8,7 @@ from desired_state.graph import Graph, one_for_each_address
 from reconciler.inventory import Inventory, NewerFormatError, Record, parse_inventory
 from reconciler.planner import Observation
 from reconciler.repo_files import as_spelled
-from reconciler.site import Site, inventory_path
+from reconciler.site import Target, inventory_path
 from resources.kinds.file import as_text
 from resources.kinds.registry import KINDS
 from resources.model import Address, Content, Resource
@@ -27,7 +27,7 @@ class LastApplied(NamedTuple):
     conflicted: bool = False
 
 
-def read_inventory(site: Site) -> LastApplied:
+def read_inventory(site: Target) -> LastApplied:
     """Raises `FileError`. Where a merge stopped on the file, both sides' records count."""
     path = inventory_path(site)
     try:
@@ -49,7 +49,7 @@ def read_inventory(site: Site) -> LastApplied:
 
 
 def observe(
-    site: Site, graph: Graph, last: LastApplied, unmanaged: Callable[[str], bool] | None = None
+    site: Target, graph: Graph, last: LastApplied, unmanaged: Callable[[str], bool] | None = None
 ) -> Observation:
     """Follow links, so that two names for one file make one resource, and load each file once."""
     reader = _FileLoader(site, {r.address.path for r in graph.resources}, unmanaged)
@@ -86,7 +86,7 @@ def _one_for_each_file(resources: Iterable[Resource]) -> list[Resource]:
 
 class _FileLoader:
     def __init__(
-        self, site: Site, wanted_paths: Collection[str], unmanaged: Callable[[str], bool] | None
+        self, site: Target, wanted_paths: Collection[str], unmanaged: Callable[[str], bool] | None
     ) -> None:
         self.site, self.wanted_paths = site, wanted_paths
         self.unmanaged = unmanaged or (lambda path: False)

@@ -17,7 +17,7 @@ from reconciler.modes.user import plan_user
 from reconciler.observe import read_inventory
 from reconciler.plan import Action, Plan
 from reconciler.request import Request
-from reconciler.site import RepoSite, Site, UserSite
+from reconciler.site import RepoSite, Target, UserSite
 from workflow.actions.repair import apply_repairs, pending_repairs
 from workspace import backups, files
 from workspace.errors import HarnessError
@@ -29,7 +29,7 @@ _ATTEMPTS = 3
 class PreparedRun(NamedTuple):
     request: Request
     repo: Repo
-    parts: list[tuple[Site, Plan]]
+    parts: list[tuple[Target, Plan]]
     workflow_actions: list[Action]
 
     @property
@@ -54,7 +54,7 @@ def prepare(repo: Repo, request: Request, draft: Draft | None = None) -> Prepare
         if draft.config is None:
             return PreparedRun(request, repo, [(RepoSite(repo), Plan(warnings=draft.warnings))], [])
     on_disk, repo = repo, draft.configured(repo) if draft else repo
-    parts: list[tuple[Site, Plan]] = []
+    parts: list[tuple[Target, Plan]] = []
     if request.runtime or request.hosts:
         planned = plan_user(request, repo if request.bind_repo else None)
         parts.append((UserSite(), with_entries_checked(*planned)))

@@ -11,7 +11,7 @@ from workspace.errors import FileError
 from workspace.repo import Repo
 
 
-class Site(Protocol):
+class Target(Protocol):
     root: Path
     own_folder: Path  # holds the inventory
 
@@ -26,7 +26,7 @@ class Site(Protocol):
         """Keep `data` under that name among the site's backups. Returns its path, to show."""
 
 
-class RepoSite(Site):
+class RepoSite(Target):
     def __init__(self, repo: Repo) -> None:
         self.repo, self.root, self.own_folder = repo, repo.root, repo.harness_dir
 
@@ -48,7 +48,7 @@ class RepoSite(Site):
         return self.repo.display(backups.save(self.repo, relative, data, mode))
 
 
-class UserSite(Site):
+class UserSite(Target):
     """Links may lead anywhere here, as they do under dotfile managers."""
 
     def __init__(self) -> None:
@@ -71,5 +71,5 @@ class UserSite(Site):
         return self.resolve(str(backup))
 
 
-def inventory_path(site: Site) -> str:
+def inventory_path(site: Target) -> str:
     return site.resolve(str(site.own_folder / "inventory.json"))

@@ -15,7 +15,7 @@ from runner.intake import Taken, take_in
 from runner.job import Job
 from runner.results import PauseError, Role, Stop, Usage
 from runner.screening import without_secrets
-from runner.session import Ended, Session
+from runner.session import AgentSession, Ended
 from runner.worktrees import Worktree
 from testing.toolchain import project_variables
 from workspace import processes
@@ -119,7 +119,7 @@ def _start(
         "HARNESS_BASE": task.onto,
     }
     try:
-        return Session(agent.headless, reply, job.limits).run(
+        return AgentSession(agent.headless, reply, job.limits).run(
             job.context.launch(agent, tree.key, share),
             task.prompt,
             folder=root,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from desired_state.clients.registry import CLIENTS
 from runner.clone import NEEDS_GIT, Clone, find_clone
-from runner.items import Item, Items
+from runner.items import Items, WorkItem
 from runner.limits import Limits
 from runner.observe import Observer, with_their_parents
 from runner.remote import Remote, find_remote
@@ -82,7 +82,7 @@ class RunContext:
     reviewer: Agent
     limits: Limits
     observer: Observer
-    chosen: list[Item]  # by priority, or as they were named
+    chosen: list[WorkItem]  # by priority, or as they were named
     warnings: list[str]
     pull_requests: "PullRequests | None" = None
 
@@ -149,7 +149,9 @@ def _access_site(repo: Repo, limits: Limits) -> "Access":
     return access_site(repo, limits.interrupted)
 
 
-def _read_pull_requests(access: "Access", observer: Observer, chosen: list[Item]) -> "PullRequests":
+def _read_pull_requests(
+    access: "Access", observer: Observer, chosen: list[WorkItem]
+) -> "PullRequests":
     from runner.site.pull_requests import PullRequests
 
     pulls = PullRequests(access.site, observer)
@@ -157,7 +159,7 @@ def _read_pull_requests(access: "Access", observer: Observer, chosen: list[Item]
     return pulls
 
 
-def _plans(observer: Observer, options: Options, named: list[Item]) -> list[Item]:
+def _plans(observer: Observer, options: Options, named: list[WorkItem]) -> list[WorkItem]:
     """A plan that is on its way is kept true also without `--inbox`."""
     plans = [each for each in observer.items.plans if each not in named]
     if options.inbox or not plans:

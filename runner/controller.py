@@ -16,14 +16,14 @@ from runner.actions.judge import judge
 from runner.branches import MovedError
 from runner.commands import own_port
 from runner.context import RunContext
-from runner.items import Item
+from runner.items import WorkItem
 from runner.job import PARENTS_CLASH, Job, Watch
 from runner.joint_tests import JointTests
 from runner.leftovers import watched
 from runner.locks import holding
 from runner.merge_order import Clash, find_clash
 from runner.next_step import BranchRecord, Step, next_step
-from runner.observe import TAKEN, Observation, with_their_parents
+from runner.observe import TAKEN, BranchRecords, with_their_parents
 from runner.remote import RemoteError
 from runner.reports import describe, done_in_order, note_stop, report_of
 from runner.results import Conclusion, FeatureRun, PauseError, RunReport, Stop
@@ -90,7 +90,9 @@ class Controller:
         note_stop(self._clone, stop)
         return report._replace(stop=stop, seconds=round(self._limits.seconds, 3))
 
-    def _publish(self, pulls: "PullRequests", items: list[Item], stop: Stop | None) -> Stop | None:
+    def _publish(
+        self, pulls: "PullRequests", items: list[WorkItem], stop: Stop | None
+    ) -> Stop | None:
         """Also after a limit has ended the run. Returns why it ended early, if it did."""
         problems = [] if self._limits.interrupted.is_set() else pulls.publish(items)
         for item in items:
@@ -102,8 +104,8 @@ class Controller:
         more = f" So it went with {len(problems) - 1} more." * (len(problems) > 1)
         return Stop("site", f"{problems[0]}{more} {_CATCHES_UP}")
 
-    def _bring_to_rest(self, pool: ThreadPoolExecutor, items: list[Item]) -> None:
-        running: dict[Future[None], Item] = {}
+    def _bring_to_rest(self, pool: ThreadPoolExecutor, items: list[WorkItem]) -> None:
+        running: dict[Future[None], WorkItem] = {}
         jobs = self._context.options.jobs
         while True:
             now = self._observer.observe()
@@ -124,10 +126,10 @@ class Controller:
                 del running[future]
                 future.result()
 
-    def _record(self, now: Observation, item: Item) -> BranchRecord:
+    def _record(self, now: BranchRecords, item: WorkItem) -> BranchRecord:
         return replace(now.of(item), clashes_with=self._clashes.get(item.branch))
 
-    def _work_on(self, item: Item) -> None:
+    def _work_on(self, item: WorkItem) -> None:
         run, started = self._runs[item.branch], time.monotonic()
         with holding(self._clone.checkout, item.key) as held, own_port() as port:
             if not held:
@@ -187,7 +189,7 @@ class Controller:
             return Conclusion("blocked", str(error))
         return Conclusion("blocked", error_log.record(error, f"working on {job.item.name}"))
 
-    def _settle_a_clash(self, items: list[Item]) -> bool:
+    def _settle_a_clash(self, items: list[WorkItem]) -> bool:
         """Whether there was one. Only a person's Ctrl+C keeps the branches from being tried."""
         now, set_aside = self._observer.observe(), self._observer.set_aside
         order = done_in_order([now.of(item) for item in items])
@@ -221,7 +223,7 @@ class Controller:
         else:
             self._clashes[branch] = earlier.item.branch
 
-    def _check_machine(self, item: Item) -> None:
+    def _check_machine(self, item: WorkItem) -> None:
         """Before any branch is made. `--plan` does without, so it also works where no client is."""
         if self._is_machine_checked:
             return

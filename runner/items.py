@@ -22,7 +22,7 @@ from workspace.errors import HarnessError
 _NO_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\/]|\.\.|@\{|^\.|\.$|\.lock$|^@?$")
 
 
-class Item(NamedTuple):
+class WorkItem(NamedTuple):
     feature: Feature  # for a file in the inbox, a stand-in with the id 0
     branch: str
     inbox_file: str | None = None
@@ -42,7 +42,7 @@ class Standing(NamedTuple):
     """What the backlog at the base says of an item, whatever its branch holds."""
 
     obstacle: Conclusion | None = None
-    dependencies: tuple[Item, ...] = ()  # those that are not merged
+    dependencies: tuple[WorkItem, ...] = ()  # those that are not merged
     needs_spec: bool = False
     written_spec: Conclusion | None = None  # where the base holds a spec that awaits its approval
 
@@ -66,12 +66,12 @@ class Items:
         return [f"{self._repo.describe(error)}. It is left out." for error in errors]
 
     @property
-    def ready(self) -> list[Item]:
+    def ready(self) -> list[WorkItem]:
         """By priority."""
         return list(map(self._item, self._listing.with_status("spec_ready", "pending")))
 
     @cached_property
-    def plans(self) -> list[Item]:
+    def plans(self) -> list[WorkItem]:
         pending = inbox.pending_names(self.backlog.places)
         stems = [names.slug(name.rpartition(".")[0] or name)[:60] for name in pending]
         plans = []
@@ -80,14 +80,14 @@ class Items:
             if stems.count(stem) > 1 or self.backlog.named(name):
                 name += f"_{short_hash(file_name)[:4]}"
             feature = Feature(id=0, name=name, description=f"Plan the work of {file_name}")
-            plans.append(Item(feature, BRANCH_PREFIX + name, file_name))
+            plans.append(WorkItem(feature, BRANCH_PREFIX + name, file_name))
         return plans
 
-    def find(self, reference: str) -> Item:
+    def find(self, reference: str) -> WorkItem:
         plan = next((each for each in self.plans if each.name == reference), None)
         return plan or self._item(self.backlog.get(id_of(self.backlog, reference)))
 
-    def named(self, references: Sequence[str]) -> list[Item]:
+    def named(self, references: Sequence[str]) -> list[WorkItem]:
         chosen = list({each.branch: each for each in map(self.find, references)}.values())
         for feature in (each.feature for each in chosen):
             if status_of(feature) == "cancelled":
@@ -98,24 +98,24 @@ class Items:
         return chosen
 
     @cached_property
-    def unmerged(self) -> dict[str, Item]:
+    def unmerged(self) -> dict[str, WorkItem]:
         """All that the base has neither closed nor cancelled, by branch."""
         features = (each for each in self.committed.open if status_of(each) != "cancelled")
         here = (self.backlog.find(each["id"]) or each for each in features)
         return {each.branch: each for each in (*map(self._item, here), *self.plans)}
 
-    def _item(self, feature: Feature) -> Item:
+    def _item(self, feature: Feature) -> WorkItem:
         name = feature["name"]
         if _NO_REF.search(name) or len(name.encode()) > 200 or len(self.backlog.named(name)) > 1:
             name = f"{names.slug(name)}-{feature['id']}"
-        return Item(feature, BRANCH_PREFIX + name)
+        return WorkItem(feature, BRANCH_PREFIX + name)
 
-    def standing(self, item: Item) -> Standing:
+    def standing(self, item: WorkItem) -> Standing:
         if item.branch not in self._standings:
             self._standings[item.branch] = self._read_standing(item)
         return self._standings[item.branch]
 
-    def _read_standing(self, item: Item) -> Standing:
+    def _read_standing(self, item: WorkItem) -> Standing:
         feature = item.feature
         if item.inbox_file:
             path = self._repo.display(self.backlog.places.inbox / item.inbox_file)

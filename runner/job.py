@@ -7,7 +7,7 @@ from runner.commands import Commands, what_failed
 from runner.context import RunContext
 from runner.footing import wanted_footing
 from runner.history import Footing
-from runner.items import Item
+from runner.items import WorkItem
 from runner.joint_tests import JOINT_KEY, JointTests
 from runner.logs import Logs
 from runner.next_step import BranchRecord
@@ -24,7 +24,7 @@ class Job:
     def __init__(
         self,
         context: RunContext,
-        item: Item,
+        item: WorkItem,
         run: FeatureRun,
         *,
         port: int,

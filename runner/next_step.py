@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from runner.history import BranchProgress, ChangeRequest, History
-from runner.items import Item
+from runner.items import WorkItem
 from runner.results import Conclusion
 from workspace import text
 
@@ -27,7 +27,7 @@ class Parent(NamedTuple):
 class BranchRecord:
     """One feature at one moment. `tip` is None where it has no branch, or only a merged one."""
 
-    item: Item
+    item: WorkItem
     tip: str | None = None  # the newest of the draft, the local branch and the remote's
     local: str | None = None
     remote: str | None = None

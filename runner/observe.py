@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from runner.clone import BRANCH_PREFIX, DRAFT_PREFIX, Clone
 from runner.history import ChangeRequest, Commit, Footing, History
-from runner.items import Item, Items, Standing
+from runner.items import Items, Standing, WorkItem
 from runner.locks import is_running
 from runner.next_step import BranchRecord, Parent, next_step
 from runner.remote import Remote
@@ -39,13 +39,13 @@ class Observer:
     # By branch: requests that the hosting site has, and the branch not yet.
     asked: dict[str, list[ChangeRequest]] = field(default_factory=dict)
 
-    def observe(self, own: Item | None = None) -> "Observation":
+    def observe(self, own: WorkItem | None = None) -> "BranchRecords":
         """`own` is the item whose lock the caller holds."""
-        return Observation(self, own)
+        return BranchRecords(self, own)
 
 
-class Observation:
-    def __init__(self, observer: Observer, own: Item | None) -> None:
+class BranchRecords:
+    def __init__(self, observer: Observer, own: WorkItem | None) -> None:
         self._observer, self._own = observer, own
         self._clone, self._items, self._remote = observer.clone, observer.items, observer.remote
         places = ["refs/heads/", DRAFT_PREFIX]
@@ -65,17 +65,17 @@ class Observation:
         }
         self._seen: dict[str, BranchRecord] = {}
 
-    def of(self, item: Item) -> BranchRecord:
+    def of(self, item: WorkItem) -> BranchRecord:
         if item.branch not in self._seen:
             circle = Conclusion("waiting", "It depends on itself. Correct its depends_on.")
             self._seen[item.branch] = BranchRecord(item, obstacle=circle)
             self._seen[item.branch] = self._observe(item)
         return self._seen[item.branch]
 
-    def item_on(self, branch: str) -> Item:
+    def item_on(self, branch: str) -> WorkItem:
         return self._seen[branch].item
 
-    def _observe(self, item: Item) -> BranchRecord:
+    def _observe(self, item: WorkItem) -> BranchRecord:
         standing = self._items.standing(item)
         if standing.obstacle:
             return BranchRecord(item, obstacle=standing.obstacle)
@@ -101,7 +101,7 @@ class Observation:
         )
         return replace(self._with_persons_act(seen), obstacle=self._obstacle(seen))
 
-    def _branch(self, item: Item) -> BranchRecord:
+    def _branch(self, item: WorkItem) -> BranchRecord:
         """Which commit counts, of the draft, the local branch and the remote's."""
         local = self._refs.get(f"refs/heads/{item.branch}")
         theirs = self._refs.get(self._remote.prefix + item.branch) if self._remote else None
@@ -234,7 +234,7 @@ class Observation:
         other_base = seen.history.footing and self._other_base(item, seen.history.footing)
         return Conclusion("waiting", other_base) if other_base else None
 
-    def _other_base(self, item: Item, footing: Footing) -> str | None:
+    def _other_base(self, item: WorkItem, footing: Footing) -> str | None:
         """Why HEAD must not be merged into the branch."""
         clone, built_on = self._clone, footing.base_branch
         is_elsewhere = built_on != clone.base_branch and f"refs/heads/{built_on}" in self._refs
@@ -268,7 +268,7 @@ class Observation:
         return seen.item.branch
 
 
-def with_their_parents(now: Observation, chosen: list[Item]) -> list[Item]:
+def with_their_parents(now: BranchRecords, chosen: list[WorkItem]) -> list[WorkItem]:
     """A named feature's parents are kept true too, but none is started for it."""
     items = {item.branch: item for item in chosen}
     waiting = list(chosen)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from runner.history import ChangeRequest
-from runner.items import Item
+from runner.items import WorkItem
 from runner.results import Role
 from workflow.backlog.feature import Feature, goal, is_sdd
 from workflow.backlog.paths import SPECS_NAME, Places
@@ -74,7 +74,7 @@ class Circumstances(NamedTuple):
     has_work: bool = False
 
 
-def prompt(repo: Repo, item: Item, feature: Feature, role: Role, known: Circumstances) -> str:
+def prompt(repo: Repo, item: WorkItem, feature: Feature, role: Role, known: Circumstances) -> str:
     places = Places(repo)
     spec = spec_of(places, feature) if is_sdd(feature) else None
     task = [_TASKS[role], *([_EVIDENCE[role]] if spec and role in _EVIDENCE else []), _ALONE]

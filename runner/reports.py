@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from runner.clone import Clone
-from runner.items import Item, Items
+from runner.items import Items, WorkItem
 from runner.logs import Logs
 from runner.merge_order import in_merge_order, tested_tips
 from runner.next_step import BranchRecord, next_step
-from runner.observe import TAKEN, Observation, Observer
+from runner.observe import TAKEN, BranchRecords, Observer
 from runner.remote import find_remote
 from runner.results import FeatureRun, RunReport, Stop
 from workspace import files
@@ -37,7 +37,7 @@ def done_in_order(records: Sequence[BranchRecord]) -> list[BranchRecord]:
 
 
 def report_of(
-    clone: Clone, now: Observation, items: Sequence[Item], runs: dict[str, FeatureRun]
+    clone: Clone, now: BranchRecords, items: Sequence[WorkItem], runs: dict[str, FeatureRun]
 ) -> RunReport:
     records = [now.of(item) for item in items]
     features = [describe(clone, each, runs.get(each.item.branch)) for each in records]
@@ -70,7 +70,7 @@ class Morning:
         remote = find_remote(clone, pushes=False)
         self.now = Observer(clone, self.items, remote, still_good=self._tested).observe()
 
-    def report(self, items: Sequence[Item] | None = None) -> RunReport:
+    def report(self, items: Sequence[WorkItem] | None = None) -> RunReport:
         """The time, the tokens and the cost are those of all the work on each branch."""
         if items is None:
             plans = [each for each in self.items.plans if self.now.of(each).tip]

@@ -46,7 +46,7 @@ class _Either(threading.Event):
         return super().is_set() or self._run_ended.is_set()
 
 
-class Session:
+class AgentSession:
     def __init__(self, agent: Headless, reply: AgentReply, limits: Limits) -> None:
         self._agent, self._reply, self._limits = agent, reply, limits
         self._cancel = _Either(limits.cancel)

@@ -22,7 +22,7 @@ from workspace import text
 from workspace.errors import FileError
 
 
-class Claim(NamedTuple):
+class EvidenceLine(NamedTuple):
     """One requirement, as the evidence has it."""
 
     feature: Feature
@@ -52,7 +52,7 @@ class Claims:
         return bool(self._features) and all(map(self._stands_as_refactor, self._features))
 
     @cached_property
-    def requirements(self) -> list[Claim]:
+    def requirements(self) -> list[EvidenceLine]:
         if not any(work.spec for work in self._closing):
             return []
         return [claim for each in self._features if is_sdd(each) for claim in self._claims(each)]
@@ -106,7 +106,7 @@ class Claims:
             return False
         return _is_open_refactor(Backlog(self._change.repo, revision=self._change.tip), feature)
 
-    def _claims(self, feature: Feature) -> Iterator[Claim]:
+    def _claims(self, feature: Feature) -> Iterator[EvidenceLine]:
         try:
             spec = spec_of(self._now.places, feature)
             evidence = evidence_of(self._now.places, feature, spec.requirements, spec)
@@ -120,7 +120,7 @@ class Claims:
                 requirement = replace(requirement, status="manual", seen=f"checked by hand: {how}")
             elif is_refactor or name in evidence.unchanged:
                 requirement = replace(requirement, status="kept", seen="keeps existing behaviour")
-            yield Claim(feature, requirement, evidence.impl_path)
+            yield EvidenceLine(feature, requirement, evidence.impl_path)
 
 
 def _is_open_refactor(backlog: Backlog, feature: Feature) -> bool:
@@ -149,7 +149,7 @@ def with_trail(
 
 
 def with_claims(
-    report: ChangeReport, claims: Claims, judged: Sequence[Claim] | None = None
+    report: ChangeReport, claims: Claims, judged: Sequence[EvidenceLine] | None = None
 ) -> ChangeReport:
     """`report` with what is known of each requirement. One checked by hand needs a person."""
     known: dict[int, list[Requirement]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from change_check.proof import rule
-from change_check.proof.claims import Claim
+from change_check.proof.claims import EvidenceLine
 from change_check.proof.own_tests import OwnTests
 from change_check.proof.search import Search
 from change_check.report import Finding, TriedFault, TriedFunction, WithoutChange
@@ -111,7 +111,9 @@ def of_special_case(case: SpecialCase) -> Finding:
     return _finding("special_case", message, case.path, case.line, fix=fix)
 
 
-def judged(claim: Claim, cited: Sequence[Citation], search: Search, own: OwnTests) -> Claim:
+def judged(
+    claim: EvidenceLine, cited: Sequence[Citation], search: Search, own: OwnTests
+) -> EvidenceLine:
     """The claim, with what its tests were seen to catch."""
     found = rule.catches(search.without or (), search.tried)
     caught = [each for each in found if claim.key in each.failure.cited_by]
@@ -125,7 +127,7 @@ def judged(claim: Claim, cited: Sequence[Citation], search: Search, own: OwnTest
     return claim._replace(requirement=requirement)
 
 
-def nothing_to_prove(claim: Claim) -> Claim:
+def nothing_to_prove(claim: EvidenceLine) -> EvidenceLine:
     seen = claim.requirement.seen or "no behaviour of the source changed"
     return claim._replace(requirement=replace(claim.requirement, seen=seen))
 
@@ -166,7 +168,7 @@ def _why_unproved(cited: Sequence[Citation], own: OwnTests) -> str:
     return "none of its assertions fails without the change or on a fault"
 
 
-def of_requirement(claim: Claim) -> Finding:
+def of_requirement(claim: EvidenceLine) -> Finding:
     requirement = claim.requirement
     name = text.one_line(requirement.id, 100)
     return Finding(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from change_check.proof.causes import cause_in_output, cause_of, failures_named
-from change_check.proof.rule import Cause, Failure
+from change_check.proof.rule import Cause, TrialFailure
 from testing.changed_tests import Checks, changed_tests
 from testing.citations import Citation
 from testing.languages import language_of
@@ -82,7 +82,7 @@ class OwnTests:
                 selections[run.declared.key] = Selection(paths=paths)
         return selections
 
-    def failures(self, run: CommandRun) -> list[Failure]:
+    def failures(self, run: CommandRun) -> list[TrialFailure]:
         """The tests that failed in a run, from its report or else from what it printed."""
         if run.report and run.report.failed:
             return [self._reported_failure(test) for test in run.report.failed]
@@ -95,7 +95,7 @@ class OwnTests:
         ]
         return failures or [self.nameless(cause_in_output(run.printed))]
 
-    def nameless(self, cause: Cause) -> Failure:
+    def nameless(self, cause: Cause) -> TrialFailure:
         """A failure of an unknown test is a requirement's only if that cites all the new ones."""
         new = [*self.new] or [Citation(path, ()) for path in self._changed_files]
         cited_by = frozenset(
@@ -104,7 +104,7 @@ class OwnTests:
             if new and all(any(_covers(c, each) or _covers(each, c) for c in cited) for each in new)
         )
         alike = len({frozenset(self._cited[key]) for key in cited_by}) == 1
-        return Failure(None, cause, self.checks, True, cited_by if alike else frozenset())
+        return TrialFailure(None, cause, self.checks, True, cited_by if alike else frozenset())
 
     def _read(self, edit: Edit) -> None:
         old, new = edit.texts()
@@ -146,14 +146,14 @@ class OwnTests:
         cited_by = (key for key, each in self._cited.items() if any(_covers(c, test) for c in each))
         return _Known(_strongest(checks) if checks else None, frozenset(cited_by))
 
-    def _reported_failure(self, test: ReportedTest) -> Failure:
+    def _reported_failure(self, test: ReportedTest) -> TrialFailure:
         known = self._known.get(test.label, _Known())
         return self._failure(test.label, cause_of(test.message), known)._replace(reported=test)
 
-    def _failure(self, label: str, cause: Cause, known: _Known) -> Failure:
+    def _failure(self, label: str, cause: Cause, known: _Known) -> TrialFailure:
         # Where only a table or a snapshot changed, any test may be the one that reads it.
         is_new = known.checks is not None or not self.new
-        return Failure(label, cause, known.checks or "values", is_new, known.cited_by)
+        return TrialFailure(label, cause, known.checks or "values", is_new, known.cited_by)
 
 
 def _covers(cited: Citation, test: Citation) -> bool:

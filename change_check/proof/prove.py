@@ -10,7 +10,7 @@ from change_check.base import Change
 from change_check.copies import Copies
 from change_check.parts import Parts, holds_inline_tests
 from change_check.proof import findings, rule
-from change_check.proof.claims import Claim, Claims, with_claims
+from change_check.proof.claims import Claims, EvidenceLine, with_claims
 from change_check.proof.own_tests import OwnTests
 from change_check.proof.runs import ProofRuns
 from change_check.proof.search import Search
@@ -52,7 +52,7 @@ class Prover:
                 search.try_without_the_change()
         return findings.without_change(search)
 
-    def prove(self, claims: Claims) -> tuple[Proof | None, list[Claim]]:
+    def prove(self, claims: Claims) -> tuple[Proof | None, list[EvidenceLine]]:
         """The proof, and the requirements as judged. No proof where no behaviour changed."""
         if not self._edits:
             return None, list(map(findings.nothing_to_prove, claims.requirements))

@@ -13,7 +13,7 @@ Cause = Literal["assertion", "crash", "hang", "missing_name", "unknown"]
 _ENOUGH_MISSES = 3  # One or two unnoticed faults may change nothing that a caller can see.
 
 
-class Failure(NamedTuple):
+class TrialFailure(NamedTuple):
     """A test that passes on the change, and failed on other code."""
 
     test: str | None  # None where the runner names none
@@ -28,23 +28,23 @@ class Tried(NamedTuple):
     """What became of one fault."""
 
     fault: Fault
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[TrialFailure, ...] = ()
     reach: Literal["not_yet", "not_valid", "own_tests", "all_tests"] = "not_yet"
 
 
 class Catch(NamedTuple):
-    failure: Failure
+    failure: TrialFailure
     fault: Fault | None  # None: without the change
 
 
-def notices(failure: Failure) -> bool:
+def notices(failure: TrialFailure) -> bool:
     """Code that crashes or is missing fails even a test that asserts nothing of its result."""
     if failure.cause == "assertion":
         return failure.checks != "existence"  # A helper may assert for a test that does not.
     return failure.cause != "missing_name" and failure.checks == "values"
 
 
-def catches(without: Iterable[Failure], faults: Iterable[Tried]) -> list[Catch]:
+def catches(without: Iterable[TrialFailure], faults: Iterable[Tried]) -> list[Catch]:
     """The failures that show a test to check the new behaviour.
 
     On a fault that takes a new test, since an old one notices faults in a function whose new
@@ -79,7 +79,7 @@ def is_unguarded(faults: Sequence[Tried]) -> bool:
 
 
 def blocking_code(
-    without: Sequence[Failure] | None,
+    without: Sequence[TrialFailure] | None,
     faults: Sequence[Tried],
     checks_values: bool,
     asserts_a_new_value: bool,

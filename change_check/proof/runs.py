@@ -11,7 +11,7 @@ import psutil
 from change_check.copies import Copies
 from change_check.proof.causes import cause_in_output
 from change_check.proof.own_tests import OwnTests
-from change_check.proof.rule import Failure
+from change_check.proof.rule import TrialFailure
 from change_check.scratch import Mix, Scratch
 from testing.running import CommandRun
 from testing.selection import Selection
@@ -26,7 +26,7 @@ _HANG_FACTOR, _HANG_MARGIN = 3, 5.0
 
 class Trial(NamedTuple):
     ended: Literal["ran", "did_not_load", "not_run"]
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[TrialFailure, ...] = ()
     ran: int | None = None  # how many tests, where the runner says
     printed: str = ""
 

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from change_check.parts import Parts, ruined
 from change_check.proof.own_tests import OwnTests
-from change_check.proof.rule import Failure, Tried, catches, function_outcome, notices
+from change_check.proof.rule import TrialFailure, Tried, catches, function_outcome, notices
 from change_check.proof.runs import ProofRuns, Selections, Trial
 from change_check.scratch import Mix
 from testing.faults import Fault
@@ -37,13 +37,13 @@ class Search:
         self._focus_count: int | None = None
         self._unsound: set[str | None] = set()  # tests that are flaky, or fail in any copy
         self._sound: set[str | None] = set()
-        self._without: tuple[Failure, ...] | None = None
+        self._without: tuple[TrialFailure, ...] | None = None
         self._tried = {fault: Tried(fault) for fault in faults}
         self.trouble: str | None = None  # why nothing can be learned from a copy
         self.trouble_detail: str | None = None
 
     @property
-    def without(self) -> tuple[Failure, ...] | None:
+    def without(self) -> tuple[TrialFailure, ...] | None:
         """What failed without the change. None where that was not tried."""
         return self._without and self._trusted(self._without)
 
@@ -141,18 +141,18 @@ class Search:
         if any(each.failures for each in self._tried.values()):
             self._unsound |= {f.test for f in self._runs.run(Mix(), self._focus).failures}
 
-    def _trusted(self, failures: Iterable[Failure]) -> tuple[Failure, ...]:
+    def _trusted(self, failures: Iterable[TrialFailure]) -> tuple[TrialFailure, ...]:
         return tuple(each for each in failures if each.test not in self._unsound)
 
     # Without the change
 
-    def _failures_without(self, trial: Trial) -> tuple[Failure, ...]:
+    def _failures_without(self, trial: Trial) -> tuple[TrialFailure, ...]:
         """Tests that did not load, or vanished with the file that held them, lack a name."""
         failures = self._trusted(trial.failures)
         fewer = (trial.ran or 0) < (self._focus_count or 0)
         vanished = any(edit.before is None for edit in self._parts.inline)
         if not failures and (trial.ended == "did_not_load" or fewer or vanished):
-            return (Failure(None, "missing_name"),)
+            return (TrialFailure(None, "missing_name"),)
         return failures
 
     # Faults
@@ -223,7 +223,9 @@ class Search:
         half = len(faults) // 2
         return self._together(faults[:half]) and self._together(faults[half:])
 
-    def _not_noticed_by(self, failures: Sequence[Failure], faults: Sequence[Fault]) -> list[Fault]:
+    def _not_noticed_by(
+        self, failures: Sequence[TrialFailure], faults: Sequence[Fault]
+    ) -> list[Fault]:
         """Ask the tests that failed which of the faults they meant."""
         suspects = self._selections(failures)
         if not suspects:
@@ -253,7 +255,7 @@ class Search:
             return self._with_all_tests(mix)  # That test hid the others.
         return trial
 
-    def _selections(self, failures: Sequence[Failure]) -> Selections:
+    def _selections(self, failures: Sequence[TrialFailure]) -> Selections:
         """These tests, each with a command that ran it. Empty where the runner names none."""
         labels = {each.test for each in failures if each.reported}
         selections = {}

@@ -11,7 +11,7 @@ from cli.render import output
 from cli.render.review import after_an_answer
 from runner.actions.answer import approve_on_branch, require_a_person
 from runner.clone import find_clone
-from runner.items import Item, Items
+from runner.items import Items, WorkItem
 from runner.observe import Observer
 from runner.remote import find_remote
 from workflow.actions import approve as approvals
@@ -50,7 +50,7 @@ def approve(
         output.say(("Approved. ", "green"), said)
 
 
-def _runners_branch(repo: Repo, reference: str, *, push: bool) -> tuple[Observer, Item] | None:
+def _runners_branch(repo: Repo, reference: str, *, push: bool) -> tuple[Observer, WorkItem] | None:
     """Where the feature lies on an unmerged branch of the runner that is not checked out here."""
     clone = find_clone(repo)
     if clone is None:

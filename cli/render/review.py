@@ -7,8 +7,8 @@ from typing import Any
 
 from cli.render.output import Style, say
 from runner.clone import BRANCH_PREFIX, Clone
-from runner.items import Item
-from runner.observe import Observation, Observer
+from runner.items import WorkItem
+from runner.observe import BranchRecords, Observer
 from runner.page import LEFT_OPEN, ReviewPage, request_command, requirements_of
 from runner.reports import last_stop
 from runner.results import FeatureRun, Result, RunReport
@@ -94,7 +94,7 @@ def commands_for(clone: Clone, report: RunReport) -> list[str]:
     return list(filter(None, (command_for(clone, report, run) for run in runs)))
 
 
-def show_overview(clone: Clone, report: RunReport, now: Observation) -> None:
+def show_overview(clone: Clone, report: RunReport, now: BranchRecords) -> None:
     runs, by_name = report.features, {run.name: run for run in report.features}
     stuck = [run for run in runs if run.result not in ("done", "waiting")]
     waiting = [run for run in runs if run.result == "waiting"]
@@ -115,7 +115,7 @@ def show_overview(clone: Clone, report: RunReport, now: Observation) -> None:
             say("\n", ("The last run stopped early. ", "yellow"), stop)
 
 
-def _show_ready(report: RunReport, ready: Sequence[FeatureRun], now: Observation) -> None:
+def _show_ready(report: RunReport, ready: Sequence[FeatureRun], now: BranchRecords) -> None:
     is_ordered = len(report.any_order) < len(ready)
     how = ", in this order" if is_ordered else ", in any order" * (len(ready) > 1)
     say((f"Ready to merge{how}", "bold"))
@@ -216,7 +216,7 @@ def _commands_on_page(clone: Clone, report: RunReport, page: ReviewPage) -> list
     return [*dict.fromkeys(filter(None, commands))]
 
 
-def after_an_answer(observer: Observer, item: Item) -> str:
+def after_an_answer(observer: Observer, item: WorkItem) -> str:
     said, remote = f"The next `harness run` takes {item.name} up.", observer.remote
     if remote and not remote.pushes and observer.observe().of(item).remote:
         push = shlex.join(["git", "push", remote.name, item.branch])

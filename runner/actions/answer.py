@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from runner.branches import Branch, MovedError
 from runner.history import ChangeRequest, Footing, defused
-from runner.items import Item
+from runner.items import WorkItem
 from runner.leftovers import is_within_a_run
 from runner.locks import holding
 from runner.next_step import BranchRecord
@@ -43,7 +43,7 @@ def new_request(words: str) -> ChangeRequest:
     return ChangeRequest(os.urandom(6).hex(), "terminal", words)
 
 
-def record_request(observer: Observer, item: Item, request: ChangeRequest) -> bool:
+def record_request(observer: Observer, item: WorkItem, request: ChangeRequest) -> bool:
     """Commit it on the item's branch. False where the branch has one with this id already."""
     clone = observer.clone
     words = f"Request changes to {item.name}\n\n{defused(request.text)}"
@@ -67,7 +67,7 @@ def record_request(observer: Observer, item: Item, request: ChangeRequest) -> bo
     return True
 
 
-def record_asked(observer: Observer, item: Item) -> None:
+def record_asked(observer: Observer, item: WorkItem) -> None:
     """Commit the hosting site's requests. The push settles which machine was the first."""
     try:
         for request in observer.asked.get(item.branch, ()):
@@ -81,7 +81,7 @@ def record_asked(observer: Observer, item: Item) -> None:
         observer.set_aside[item.branch] = Conclusion("waiting", said)
 
 
-def approve_on_branch(observer: Observer, item: Item, confirm: Confirm) -> Feature | None:
+def approve_on_branch(observer: Observer, item: WorkItem, confirm: Confirm) -> Feature | None:
     """Of the spec or a new budget, as they lie on the branch. None where neither waits."""
     with _writable(observer, item) as (seen, branch):
         assert seen.tip
@@ -98,7 +98,7 @@ def approve_on_branch(observer: Observer, item: Item, confirm: Confirm) -> Featu
 
 
 @contextlib.contextmanager
-def _writable(observer: Observer, item: Item) -> Iterator[tuple[BranchRecord, Branch]]:
+def _writable(observer: Observer, item: WorkItem) -> Iterator[tuple[BranchRecord, Branch]]:
     clone = observer.clone
     clone.require_committer()
     with holding(clone.checkout, item.key) as held:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hosting.model import PullRequest
 from runner.clone import BRANCH_PREFIX, short_hash
 from runner.history import defused
-from runner.items import Item
+from runner.items import WorkItem
 from runner.next_step import BranchRecord
 from runner.results import Conclusion, Result
 from runner.site.body import Mark, mark_in, with_page
@@ -28,14 +28,14 @@ class Wanted(NamedTuple):
     is_draft: bool
 
 
-def work_of(item: Item) -> str:
+def work_of(item: WorkItem) -> str:
     """Tells a feature from an earlier one of its name, and from itself before it was reopened."""
     earlier = item.feature.get("earlier")
     rounds = len(earlier) if isinstance(earlier, list) else 0
     return f"{short_hash(ascii(item.feature.get('uid', item.branch)))}.{rounds}"
 
 
-def began_at(item: Item) -> datetime | None:
+def began_at(item: WorkItem) -> datetime | None:
     """When the feature was added, or last reopened."""
     feature = fields_of(item.feature)
     with contextlib.suppress(LookupError, TypeError, ValueError, OverflowError):
@@ -46,7 +46,7 @@ def began_at(item: Item) -> datetime | None:
 
 
 def current_one(
-    pulls: Sequence[PullRequest], item: Item, may_write: MayWrite
+    pulls: Sequence[PullRequest], item: WorkItem, may_write: MayWrite
 ) -> PullRequest | None:
     """Of those of one branch. Anyone can open and close one, which must stop nothing."""
     newest_first = sorted(pulls, key=lambda each: -each.number)
@@ -92,7 +92,7 @@ def target_for(parents: Sequence[str], beneath_them: Collection[str], base: str)
     return next((each for each in reversed(parents) if each not in beneath_them), base)
 
 
-def title_for(item: Item) -> str:
+def title_for(item: WorkItem) -> str:
     first_line = goal(item.feature).strip().partition("\n")[0].removesuffix(".")
     return defused(text.one_line(first_line, _TITLE_CHARACTERS)) or item.name
 
@@ -105,7 +105,7 @@ def issue_line(issue: int | None, seen: BranchRecord, result: Result) -> str:
     return f"The spec for #{issue}." if is_spec else f"Closes #{issue}."
 
 
-def how_to_go_on(item: Item, result: Result, approval: str) -> str:
+def how_to_go_on(item: WorkItem, result: Result, approval: str) -> str:
     """For a reviewer who sees only the pull request, where a plain comment reaches no agent."""
     aim = "answer" if result == "blocked" else "ask for changes"
     said = f"To {aim}, start a comment with `/harness`, or request changes in a review."

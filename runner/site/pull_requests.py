@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hosting.model import Discussion, FailedCheck, Proposal, PullRequest, Site, SiteError
 from runner.history import ChangeRequest
-from runner.items import Item
+from runner.items import WorkItem
 from runner.next_step import BranchRecord
-from runner.observe import TAKEN, Observation, Observer
+from runner.observe import TAKEN, BranchRecords, Observer
 from runner.page import ReviewPage, as_markdown, page_of
 from runner.remote import RemoteError
 from runner.results import FeatureRun, PullRequestLink
@@ -57,7 +57,7 @@ class PullRequests:
     def require_rights(self) -> None:
         self._site.require_rights(with_checks=self._budget > 0)
 
-    def read(self, items: Sequence[Item]) -> None:
+    def read(self, items: Sequence[WorkItem]) -> None:
         """Tell the observer which features to leave alone, and what is asked of the others."""
         now = self._observer.observe()
         records = [seen for seen in map(now.of, items) if seen.tip or not seen.obstacle]
@@ -121,7 +121,7 @@ class PullRequests:
             new.append(steering.check_request(pull.number, failed, self._site.log_of))
         return [each._replace(text=without_secrets(self._clone, each.text)) for each in new]
 
-    def due(self, now: Observation, item: Item) -> Due | None:
+    def due(self, now: BranchRecords, item: WorkItem) -> Due | None:
         """None where the pull request is as it should be, or is not this run's to touch."""
         seen = now.of(item)
         if not self._is_ours_to_publish(seen):
@@ -141,7 +141,7 @@ class PullRequests:
         is_left = branch in self._left_alone or self._observer.asked.get(branch)
         return has_a_result and is_pushed and not (is_anothers or is_no_matter or is_left)
 
-    def _stands_on_a_merged_one(self, now: Observation, seen: BranchRecord) -> bool:
+    def _stands_on_a_merged_one(self, now: BranchRecords, seen: BranchRecord) -> bool:
         """Until HEAD has that merge, what the branch says of itself is out of date."""
         return any(
             (parent.branch in self._pulls and self._pulls[parent.branch].state == "merged")
@@ -151,7 +151,7 @@ class PullRequests:
         )
 
     def _wanted(
-        self, now: Observation, seen: BranchRecord, page: ReviewPage, pull: PullRequest | None
+        self, now: BranchRecords, seen: BranchRecord, page: ReviewPage, pull: PullRequest | None
     ) -> Wanted | None:
         if self._stands_on_a_merged_one(now, seen):
             return pull and decisions.only_retargeted(pull, self._pulls)
@@ -184,7 +184,7 @@ class PullRequests:
         }
         return steering.unanswered(every, said.comments, may_write)
 
-    def publish(self, items: Sequence[Item]) -> list[str]:
+    def publish(self, items: Sequence[WorkItem]) -> list[str]:
         """Returns what went wrong. One pull request's trouble holds up no other."""
         now, problems = self._observer.observe(), []
         for item in items:
@@ -198,7 +198,7 @@ class PullRequests:
                     break  # It would be the same for all.
         return problems
 
-    def _bring_up_to_date(self, now: Observation, seen: BranchRecord, due: Due) -> None:
+    def _bring_up_to_date(self, now: BranchRecords, seen: BranchRecord, due: Due) -> None:
         """It is read again first: hours may have passed, in which a person edited or closed it."""
         branch, known = seen.item.branch, self._open_one(seen)
         if known:
@@ -249,7 +249,7 @@ class PullRequests:
     def was_closed(self, branch: str | None) -> bool:
         return branch in self._pulls and self._pulls[branch].state == "closed"
 
-    def note_on(self, item: Item, run: FeatureRun) -> None:
+    def note_on(self, item: WorkItem, run: FeatureRun) -> None:
         """Add what the site knows to a feature's line in the report."""
         pull = self._pulls.get(item.branch)
         run.pull_request = PullRequestLink(pull.number, pull.url) if pull else None
@@ -257,7 +257,7 @@ class PullRequests:
             run.findings.append(replies.checks_still_fail(self._still_failing[item.branch]))
 
 
-def _added_since(items: Sequence[Item]) -> datetime | None:
+def _added_since(items: Sequence[WorkItem]) -> datetime | None:
     """A time before which none of these features had a pull request."""
     times = [each for each in map(decisions.began_at, items) if each]
     return min(times) - _CLOCKS_MAY_DIFFER if times and len(times) == len(items) else None

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from hosting import sites
-from hosting.address import Address
+from hosting.address import SiteAddress
 from hosting.model import SiteError
 from workspace.config.hosting import Hosting
 from workspace.errors import HarnessError
@@ -194,7 +194,7 @@ def test_no_token_stays_in_the_environment(reach):
 
 
 def test_a_ticket_is_an_issue_only_of_this_repo():
-    address = Address("https://github.com", "acme", "app")
+    address = SiteAddress("https://github.com", "acme", "app")
     ours = ["#7", "https://github.com/Acme/app/issues/7/", f"{address}/issues/7#issuecomment-1"]
     others = ["7", "ABC-7", "acme/lib#7", "https://github.com/acme/lib/issues/7"]
     assert [*map(address.issue_number, ours + others)] == [7] * 3 + [None] * 4

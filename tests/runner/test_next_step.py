@@ -3,12 +3,12 @@
 import pytest
 
 from runner.history import ChangeRequest, Commit, History, message
-from runner.items import Item
+from runner.items import WorkItem
 from runner.next_step import BranchRecord, Parent, next_step
 from runner.results import Conclusion
 from workspace.git.branching import LoggedCommit
 
-ITEM = Item({"id": 1, "name": "greet"}, "harness/greet")
+ITEM = WorkItem({"id": 1, "name": "greet"}, "harness/greet")
 ASKED = (ChangeRequest("1", "terminal", "Louder"),)
 PARENT = Parent("first", "harness/first", "p", is_done=True)
 UNDONE = (PARENT, PARENT._replace(name="second", is_done=False))

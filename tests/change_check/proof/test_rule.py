@@ -3,12 +3,18 @@
 import pytest
 
 from change_check.proof.causes import cause_of, failures_named
-from change_check.proof.rule import Failure, Tried, blocking_code, function_outcome, is_unguarded
+from change_check.proof.rule import (
+    TrialFailure,
+    Tried,
+    blocking_code,
+    function_outcome,
+    is_unguarded,
+)
 
-MISSING = Failure(None, "missing_name")
-ASSERTS = Failure("new", "assertion", is_new=True)
+MISSING = TrialFailure(None, "missing_name")
+ASSERTS = TrialFailure("new", "assertion", is_new=True)
 CRASHES = ASSERTS._replace(cause="crash")
-OLD = Failure("old", "assertion")
+OLD = TrialFailure("old", "assertion")
 EMPTY = CRASHES._replace(checks="nothing")
 NOT_NONE = ASSERTS._replace(checks="existence")
 
@@ -72,7 +78,7 @@ def test_a_function_is_not_judged_on_the_first_fault_that_there_was_time_for(fau
     [
         ([fault(), fault(OLD)], "noticed"),
         ([fault(CRASHES)], "noticed"),
-        ([fault(Failure(None, "hang"))], "noticed"),
+        ([fault(TrialFailure(None, "hang"))], "noticed"),
         ([fault(EMPTY), fault(NOT_NONE), fault(MISSING)], "unnoticed"),
         ([fault(reach="own_tests"), fault(reach="not_valid"), fault(reach="not_yet")], "not_tried"),
         ([], "not_tried"),

@@ -15,7 +15,7 @@ from hosting.model import (
     Review,
 )
 from runner.history import ChangeRequest, defused
-from runner.items import Item
+from runner.items import WorkItem
 from runner.next_step import BranchRecord, Parent
 from runner.results import Conclusion
 from runner.site import decisions, issues, steering
@@ -23,7 +23,7 @@ from runner.site.body import MAX_CHARACTERS, Mark, with_page
 
 WRITER, OUTSIDER, APP = Author("writer"), Author("outsider"), Author("app", is_bot=True)
 ROUNDS = {"created_at": "2020-01-01", "earlier": [{"reopened_at": "2022-01-01"}]}
-ITEM = Item({"id": 1, "name": "greet", **ROUNDS}, "harness/greet")
+ITEM = WorkItem({"id": 1, "name": "greet", **ROUNDS}, "harness/greet")
 WORK = decisions.work_of(ITEM)
 READY, DRAFT = Mark(WORK, is_draft=False), Mark(WORK, is_draft=True)
 EARLIER = with_page("", "page", Mark("earlier", is_draft=False))
