@@ -75,7 +75,8 @@ class Lab:
         connection = self.connect(root)
         try:
             yield connection
-            if peak := connection.peak_bytes():
+            peak = connection.peak_bytes()
+            if peak:
                 self.server_peaks.append(peak)
         finally:
             connection.close()

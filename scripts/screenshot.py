@@ -81,7 +81,8 @@ def make_demo(root: Path) -> Repo:
     call("run_command", command=test_command)
     for feature_id, status in ((1, "done"), (2, "spec_ready"), (3, "spec_ready"), (6, "blocked")):
         call("harness_update", id=feature_id, status=status)
-    if request := waiting_request(repo, 2):
+    request = waiting_request(repo, 2)
+    if request:
         approve(repo, 2, request.digest, "dashboard")
     call("harness_update", id=2, status="in_progress")
     for phase, actor, outcome, summary in EVENTS:

@@ -126,7 +126,7 @@ def test_a_tool_that_the_team_denies_stays_denied(root, name):
 
 
 def test_a_tool_that_the_user_denies_in_opencode_gives_nothing(root, tmp_path):
-    own = {"permission": {"harness_read_*": "deny"}}
+    own = {"permission": {"harness_read_*": "deny", "harness_write_*": "deny"}}
     write(tmp_path / "user", {".config/opencode/opencode.jsonc": own})
     write(root, {"notes.txt": "quartz\n"})
     harness(root, "setup", "--clients", "opencode")
