@@ -10,56 +10,19 @@ from reconciler.reconcile import converge, execute, prepare
 from reconciler.repo_files import reader
 from reconciler.request import Request
 from tests.reconciler.content.team import PNG
-from tests.support import commit_all, git, harness, harness_json, read_json, snapshot, write
+from tests.reconciler.modes.importing import (
+    SKILL,
+    TEAM,
+    TOKEN,
+    WORDS,
+    holders,
+    imported,
+    posix_only,
+    source,
+)
+from tests.support import commit_all, harness, harness_json, snapshot, write
 from workspace import front_matter
 from workspace.repo import Repo
-
-TOKEN = "ghp_" + "a1B2c3" * 6
-SKILL = "---\nname: charts\ndescription: Draws.\n---\n\nDraw.\n"
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and run bits")
-
-TEAM = {
-    ".cursor/rules/web.mdc": (
-        "\ufeff---\r\ndescription: Use for: the web\r\n# ask Design first\r\n"
-        "globs: *.ts,*.tsx\r\nalwaysApply: false\r\n---\r\nWEB_TEXT\r\n"
-    ),
-    ".claude/rules/style.md": "STYLE_TEXT\n",
-    ".claude/commands/git/ship.md": "---\nargument-hint: <tag>\n---\nShip $0 to $1. SHIP_TEXT\n",
-    ".claude/agents/audit.md": "---\nname: audit\ndescription: A\nmodel: opus\n---\nAUDIT_TEXT\n",
-    ".gemini/commands/sum.toml": '# from the wiki\nprompt = """SUM_TEXT # {{args}} !{git log}"""\n',
-    ".github/prompts/plan.prompt.md": "---\nagent: agent\n---\nPLAN_TEXT\n",
-    ".opencode/agent/docs.md": "---\ndescription: Writes.\nmode: subagent\n---\nDOCS_TEXT\n",
-    ".codex/config.toml": 'developer_instructions = "CODEX_TEXT"\n',
-    ".cursor/skills/charts/SKILL.md": SKILL,
-    ".cursor/skills/charts/logo.png": PNG,
-    ".mcp.json": {"mcpServers": {"db": {"command": "db", "env": {"KEY": "${DB_KEY}"}}}},
-    "CLAUDE.md": "# Us\n\nCLAUDE_TEXT\n",
-}
-WORDS = ["WEB", "STYLE", "SHIP", "AUDIT", "SUM", "PLAN", "DOCS", "CODEX", "CLAUDE"]
-
-
-def imported(root, contents):
-    """Import, check that nothing is left to do, and return the warnings."""
-    write(root, contents)
-    run, _ = converge(Repo(root), Request(importing=True))
-    assert not run.plan.is_blocked, run.plan.actions
-    if (root / "harness.config.json").exists():
-        assert [a for a in prepare(Repo(root), Request()).plan.actions if a.is_change] == []
-    assert not prepare(Repo(root), Request(importing=True)).plan.writes
-    return "\n".join(warning.message for warning in run.plan.warnings)
-
-
-def source(root, path):
-    return front_matter.parse((root / ".agents" / path).read_text("utf-8"))
-
-
-def holders(root, text):
-    found = (path for path, data in snapshot(root).items() if text.encode() in data)
-    return {path for path in found if not path.startswith(".harness/originals/")}
-
-
-def servers(root):
-    return read_json(root / "harness.config.json").get("mcpServers", {})
 
 
 def test_the_plan_is_what_happens_and_nothing_loads_twice(root, tmp_path):
@@ -397,82 +360,3 @@ def test_an_original_edited_after_the_plan_is_not_lost(root):
     with pytest.raises(StalePlanError):
         execute(run)
     assert holders(root, "NEW_TEXT") == {".opencode/command/go.md"}
-
-
-def test_servers_in_every_dialect_become_declarations(root):
-    bearer = {"url": "https://x.test/mcp", "headers": {"Authorization": "Bearer ${T}"}}
-    local = {"command": "run", "args": ["-v"], "env": {"K": "${K}"}}
-    warnings = imported(
-        root,
-        {
-            ".vscode/mcp.json": {"servers": {"a": local | {"env": {"K": "${env:K}"}, "cwd": "x"}}},
-            "opencode.json": {
-                "mcp": {
-                    "a": {
-                        "type": "local",
-                        "command": ["run", "-v"],
-                        "environment": {"K": "{env:K}"},
-                    }
-                }
-            },
-            ".codex/config.toml": (
-                '[mcp_servers.b]\nurl = "https://x.test/mcp"\nbearer_token_env_var = "T"\n'
-            ),
-            ".gemini/settings.json": {
-                "mcpServers": {"c": {"type": "sse", "url": "https://x.test/events"}}
-            },
-        },
-    )
-    assert servers(root) == {
-        "a": local,
-        "b": bearer,
-        "c": {"type": "sse", "url": "https://x.test/events"},
-    }
-    assert read_json(root / ".vscode/mcp.json")["servers"]["a"]["cwd"] == "x"
-    assert read_json(root / ".gemini/settings.json")["mcpServers"]["c"]["type"] == "sse"
-    assert "servers.a keeps cwd" in warnings
-    harness(root, "config", "set", "mcpServers.a.command", "walk")
-    converge(Repo(root), Request())
-    assert read_json(root / "opencode.json")["mcp"]["a"]["command"] == ["walk", "-v"]
-
-
-@pytest.mark.parametrize(
-    "entry",
-    [
-        {"command": "x", "env": {"API_KEY": "HIDDEN"}},
-        {"command": "x", "env": {"DB": "postgres://me:HIDDEN@db/app"}},
-        {"command": "x", "env": {"GITHUB_PAT": "${PAT:-HIDDEN}"}},
-        {"command": "x", "args": ["--token", "HIDDEN"]},
-        {"command": "x", "args": ["--api-key=HIDDEN"]},
-        {"command": "x", "args": ["--header", "Authorization: Bearer HIDDEN"]},
-        {"type": "http", "url": "https://x.test/mcp?apiKey=HIDDEN"},
-        {"type": "http", "url": "https://x.test/HIDDEN1234567890abcdefghij/mcp"},
-        {"type": "http", "url": "https://x.test", "headers": {"Authorization": "Bearer HIDDEN"}},
-        {"command": "x", "args": ["${input:HIDDEN}"]},
-        {"command": "HIDDEN", "disabled": True},
-        {"command": "HIDDEN", "tools": ["read"]},
-        {"command": "HIDDEN", "env": ["odd"]},
-    ],
-)
-def test_a_server_that_must_not_spread_stays(root, entry):
-    write(root, {".mcp.json": {"mcpServers": {"odd": entry, "plain": {"command": "x"}}}})
-    plan = prepare(Repo(root), Request(importing=True)).plan
-    holding = [w.path for w in plan.writes if w.after and b"HIDDEN" in w.after.data]
-    assert holding == [".mcp.json"]
-    assert "HIDDEN" not in repr((plan.actions, plan.warnings))
-    assert any(b'"plain"' in w.after.data for w in plan.writes if w.path == "harness.config.json")
-
-
-def test_the_servers_of_an_ignored_file_and_a_namesake_stay(root):
-    imported(
-        root,
-        {
-            ".gitignore": ".vscode/\n",
-            ".vscode/mcp.json": {"servers": {"mine": {"command": "mine"}}},
-            ".mcp.json": {"mcpServers": {"db": {"command": "one"}}},
-            "opencode.json": {"mcp": {"db": {"type": "local", "command": ["two"]}}},
-        },
-    )
-    assert servers(root) == {"db": {"command": "one"}}
-    assert read_json(root / "opencode.json")["mcp"]["db"]["command"] == ["two"]
-    assert ".vscode" not in git(root, "status", "--short").stdout
