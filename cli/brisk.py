@@ -1,7 +1,8 @@
-"""Spare `verify` and `status`, which agents call often, two costs of about 3% each."""
+"""Spare `verify` and `status`, which agents call often, costs that a short command does not need."""
 
 import atexit
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ def without_plugins_or_teardown() -> Iterator[None]:
 
     atexit.register(leave)  # The first to be registered runs last.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
+    gc.set_threshold(50_000)  # They end before garbage would matter.
     try:
         yield
     except SystemExit as end:

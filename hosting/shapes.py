@@ -78,7 +78,9 @@ class CommentJson(Authored):
 
     @property
     def comment(self) -> Comment:
-        return Comment(self.id, self.author, self.body or "", self.updated_at > self.created_at)
+        # Sites count whole seconds. A finer clock can stamp a new comment twice.
+        is_edited = (self.updated_at - self.created_at).total_seconds() >= 1
+        return Comment(self.id, self.author, self.body or "", is_edited)
 
 
 class LabelJson(BaseModel):
