@@ -1,4 +1,4 @@
-"""Spare `verify` and `status`, which agents call often, costs that a short command does not need."""
+"""Spare `verify` and `status`, which agents call often, what a short command does not need."""
 
 import atexit
 import contextlib
