@@ -31,8 +31,12 @@ class Disk(Medium):
         data = files.read_bytes(place, limit)
         if data is None:
             return None
+        try:
+            mode = place.stat().st_mode
+        except FileNotFoundError:  # A plan is made without the lock, beside other writers.
+            return None
         # Windows has no run bit to lose.
-        return Content(data, os.name == "nt" or bool(place.stat().st_mode & stat.S_IXUSR))
+        return Content(data, os.name == "nt" or bool(mode & stat.S_IXUSR))
 
     def store(self, place: Path, content: Content | None) -> None:
         if content is None:

@@ -9,7 +9,7 @@ import pytest
 
 from reconciler.reconcile import converge, prepare
 from reconciler.request import Request
-from tests.reconciler.scenes import cli, pending, peoples_files
+from tests.reconciler.scenes import actions, cli, pending, peoples_files
 from tests.support import HARNESS, environment, git, snapshot, write
 from workspace import files
 from workspace.errors import FileError
@@ -139,6 +139,23 @@ def test_a_kill_leaves_no_litter_after_the_next_run(root, number):
     cli(root, "setup")
     assert not any(name.endswith(files.TEMPORARY_SUFFIX) for name in snapshot(root))
     assert pending(root) == []
+
+
+def test_a_plan_survives_a_write_that_ends_while_it_is_read(root, monkeypatch):
+    cli(root, "setup")
+    under_way = root / f".AGENTS.md{files.TEMPORARY_SUFFIX}"
+    under_way.write_bytes((root / "AGENTS.md").read_bytes())
+    read = files.read_bytes
+
+    def read_as_the_write_ends(path, *limit):
+        content = read(path, *limit)
+        if path == under_way:
+            path.replace(root / "AGENTS.md")
+        return content
+
+    monkeypatch.setattr(files, "read_bytes", read_as_the_write_ends)
+    assert actions(root, "setup") == []
+    assert not under_way.exists()
 
 
 def test_setups_at_the_same_time_agree(root):
