@@ -18,14 +18,14 @@ RepoPaths = Annotated[
 ]
 
 
-class Result(NamedTuple):
+class RepoResult(NamedTuple):
     passed: bool
     remark: str  # for the table
     data: Callable[[], dict[str, Any]]  # for --json
 
 
 def for_each_repo(
-    paths: Sequence[Path], config: Path | None, as_json: bool, work: Callable[[Repo], Result]
+    paths: Sequence[Path], config: Path | None, as_json: bool, work: Callable[[Repo], RepoResult]
 ) -> None:
     """Exits 1 if any fails. A repo that cannot be handled does not stop the others."""
     if len(paths) > 1 and config:
@@ -46,7 +46,7 @@ def for_each_repo(
         raise typer.Exit(1)
 
 
-def _attempt(path: Path, as_json: bool, work: Callable[[Repo], Result]) -> Result:
+def _attempt(path: Path, as_json: bool, work: Callable[[Repo], RepoResult]) -> RepoResult:
     if not as_json:
         output.say((f"{path}", "bold"))
     try:
@@ -54,13 +54,13 @@ def _attempt(path: Path, as_json: bool, work: Callable[[Repo], Result]) -> Resul
     except (HarnessError, OSError) as error:
         message = describe_os_error(error) if isinstance(error, OSError) else str(error)
         output.error(message)
-        return Result(False, message, lambda: {"error": message})
+        return RepoResult(False, message, lambda: {"error": message})
     finally:
         if not as_json:
             output.say()
 
 
-def _show_table(paths: Sequence[Path], results: Sequence[Result]) -> None:
+def _show_table(paths: Sequence[Path], results: Sequence[RepoResult]) -> None:
     width = max(len(str(path)) for path in [*paths, "Repo"])
     output.say((f"{'Repo':<{width}}  Result  Details", "bold"))
     for path, result in zip(paths, results, strict=True):

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from cli.many_repos import Result
+from cli.many_repos import RepoResult
 from cli.render import output
 from cli.render.health import folded, show_conditions
 from cli.render.plan import show_plan, tally
@@ -74,7 +74,7 @@ def for_user(request: Request, repo: Repo, named: bool, hosts: tuple[str, ...]) 
     )
 
 
-def carry_out(repo: Repo, request: Request, options: PlanOptions) -> Result:
+def carry_out(repo: Repo, request: Request, options: PlanOptions) -> RepoResult:
     if not options.plan_only:
         run, backups = converge(repo, request)
         return report(run, backups, options.as_json)
@@ -86,7 +86,9 @@ def carry_out(repo: Repo, request: Request, options: PlanOptions) -> Result:
     if options.out and not plan.is_blocked:
         saved_plans.save(run, options.out)
         output.say(f"Saved. To apply it: {_apply_command(repo, options.out)}", stream=sys.stderr)
-    return Result(not plan.is_blocked, tally(plan, False) or "no changes", lambda: plan_json(plan))
+    return RepoResult(
+        not plan.is_blocked, tally(plan, False) or "no changes", lambda: plan_json(plan)
+    )
 
 
 def _apply_command(repo: Repo, saved: Path) -> str:
@@ -106,7 +108,7 @@ def _show_run(run: PreparedRun, applied: bool, backups: Sequence[str] = ()) -> N
         output.say("Or add --force-managed-global, which saves an invalid file and mends it.")
 
 
-def report(run: PreparedRun, backups: list[str], as_json: bool) -> Result:
+def report(run: PreparedRun, backups: list[str], as_json: bool) -> RepoResult:
     """After `setup` and `repair`, what is still wrong with the repo decides the exit code."""
     plan, request = run.plan, run.request
     judged = request.in_repo and request.repair_workflow and request.only_clients is None
@@ -125,7 +127,7 @@ def report(run: PreparedRun, backups: list[str], as_json: bool) -> Result:
     remark = tally(plan, applied=not plan.is_blocked) or "no changes"
     remark += f"; {len(errors)} left to mend by hand" if errors else ""
     extra = {"backups": backups} if backups else {}
-    return Result(not (plan.is_blocked or errors), remark, lambda: plan_json(plan) | extra)
+    return RepoResult(not (plan.is_blocked or errors), remark, lambda: plan_json(plan) | extra)
 
 
 def _show_findings(run: PreparedRun, conditions: list[Condition]) -> None:
@@ -138,7 +140,7 @@ def _show_findings(run: PreparedRun, conditions: list[Condition]) -> None:
     show_conditions(shown)
 
 
-def finish(result: Result, as_json: bool) -> None:
+def finish(result: RepoResult, as_json: bool) -> None:
     if as_json:
         output.print_json(result.data())
     if not result.passed:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from change_check.check import ClientFiles, check_change
 from cli.change import render
-from cli.many_repos import Result
+from cli.many_repos import RepoResult
 from cli.render import output
 from cli.signals import orderly_exit
 from desired_state.clients.registry import managed_paths, settings_paths
@@ -20,7 +20,7 @@ def client_files() -> ClientFiles:
 
 def verify_change(
     health: Health, base: str, form: Form, *, strict: bool, run: bool, accept: bool
-) -> Result:
+) -> RepoResult:
     """Whatever fails a plain `verify` fails this one too."""
     with orderly_exit():
         report = check_change(health.repo, base, client_files(), run=run, announce=render.announce)
@@ -39,7 +39,7 @@ def verify_change(
     elif form == "markdown":
         output.say(render.markdown(report, accept).rstrip())
     passed = verdict in ("passed", "accepted")
-    return Result(
+    return RepoResult(
         passed,
         render.remark(report),
         lambda: {

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cli.many_repos import RepoArguments, RepoPaths, Result, for_each_repo
+from cli.many_repos import RepoArguments, RepoPaths, RepoResult, for_each_repo
 from cli.options import AsJson, ConfigPath
 from cli.render import output
 from cli.render.health import show_clients, show_conditions
@@ -25,7 +25,7 @@ def doctor(
 ) -> None:
     """Say what is wrong, and how to fix each thing. Writes nothing."""
 
-    def work(repo: Repo) -> Result:
+    def work(repo: Repo) -> RepoResult:
         health = examine(repo, thorough=True)
         if probe:
             from mcp_server.probe import probe_bindings
@@ -33,7 +33,7 @@ def doctor(
             health.conditions.extend(probe_bindings(repo, health.clients))
         if not as_json:
             _show(health)
-        return Result(health.status != "error", health.headline, health.as_json)
+        return RepoResult(health.status != "error", health.headline, health.as_json)
 
     for_each_repo([*(repos or []), *(repo_path or [])], config, as_json, work)
 

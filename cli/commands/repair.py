@@ -10,7 +10,7 @@ import typer
 
 from cli import client_options
 from cli.client_options import Clients
-from cli.many_repos import RepoArguments, RepoPaths, Result, for_each_repo
+from cli.many_repos import RepoArguments, RepoPaths, RepoResult, for_each_repo
 from cli.options import AsJson, ConfigPath
 from cli.reconcile import (
     Force,
@@ -68,7 +68,7 @@ def repair(
         only = None if clients is None else client_options.repo_clients(clients)
         return dataclasses.replace(request, only_clients=only)
 
-    def work(repo: Repo) -> Result:
+    def work(repo: Repo) -> RepoResult:
         return carry_out(repo, request_for(repo), options)
 
     if watch:

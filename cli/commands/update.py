@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cli.many_repos import RepoArguments, RepoPaths, Result, for_each_repo
+from cli.many_repos import RepoArguments, RepoPaths, RepoResult, for_each_repo
 from cli.options import AsJson, ConfigPath
 from cli.reconcile import PlanOnly, report
 from cli.render import output
@@ -37,7 +37,7 @@ def update(
     for_each_repo(named, config, as_json, lambda repo: _update(repo, plan, yes, as_json))
 
 
-def _update(repo: Repo, plan_only: bool, yes: bool, as_json: bool) -> Result:
+def _update(repo: Repo, plan_only: bool, yes: bool, as_json: bool) -> RepoResult:
     found = draft_update(repo)
     run = prepare(repo, Request(repair_workflow=True), found.draft)
     plan = run.plan
@@ -51,11 +51,13 @@ def _update(repo: Repo, plan_only: bool, yes: bool, as_json: bool) -> Result:
             show_conditions(plan.warnings)
         remark = tally(plan, False) or "no changes"
         remark += f"; {len(asked)} to accept" if asked else ""
-        return Result(not plan.is_blocked, remark, lambda: plan_json(plan) | _json(found, False))
+        return RepoResult(
+            not plan.is_blocked, remark, lambda: plan_json(plan) | _json(found, False)
+        )
     if asked and not yes and not (not as_json and _is_accepted()):
         output.error(f"Nothing was written in {repo.root}. To accept the changes, pass --yes.")
         remark = f"{len(asked)} to accept with --yes"
-        return Result(False, remark, lambda: plan_json(plan) | _json(found, False))
+        return RepoResult(False, remark, lambda: plan_json(plan) | _json(found, False))
     # What was shown is what is applied: it is not fetched or planned again.
     result = report(run, [] if plan.is_blocked else execute(run), as_json)
     return result._replace(data=lambda: result.data() | _json(found, not plan.is_blocked))

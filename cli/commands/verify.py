@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli.many_repos import RepoArguments, RepoPaths, Result, for_each_repo
+from cli.many_repos import RepoArguments, RepoPaths, RepoResult, for_each_repo
 from cli.options import AsJson, ConfigPath
 from cli.render import output
 from cli.render.health import show_annotations, show_conditions
@@ -40,7 +40,7 @@ def verify(
         hint = "--accept" if accept else "--format markdown"
         raise typer.BadParameter("needs --base, such as --base origin/main", param_hint=hint)
 
-    def work(repo: Repo) -> Result:
+    def work(repo: Repo) -> RepoResult:
         health = examine(repo)
         if base is not None:
             from cli.change.verify import verify_change
@@ -58,7 +58,7 @@ def verify(
                 show_conditions(health.alerts)
             verdict: tuple[str, output.Style] = ("passed", "green") if passed else ("failed", "red")
             output.say("verify ", verdict, f": {remark}")
-        return Result(passed, remark, lambda: {"passed": passed, **health.as_json()})
+        return RepoResult(passed, remark, lambda: {"passed": passed, **health.as_json()})
 
     for_each_repo([*(repos or []), *(repo_path or [])], config, as_json, work)
 
