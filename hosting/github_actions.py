@@ -18,7 +18,7 @@ from hosting.api import Query
 from hosting.github import KIND, GitHub
 from hosting.model import Author
 from hosting.rest import first_set
-from hosting.shapes import Authored, UserJson
+from hosting.shapes import Authored, LabelJson, UserJson
 from workspace.errors import HarnessError
 
 LABEL = "harness-accept"
@@ -34,10 +34,6 @@ class ProposalJson(Authored):
     number: int
     title: str
     head: HeadJson
-
-
-class LabelJson(BaseModel):
-    name: str
 
 
 class MergeGroupJson(BaseModel):

@@ -7,6 +7,8 @@ from workspace.config.model import CiService, ClientName, ScaffoldLayout, StateF
 
 @dataclass(frozen=True)
 class Request:
+    """By default: set up the repo, and leave the user's own files alone."""
+
     remove: bool = False  # ask for nothing: uninstall
     purge: bool = False  # with `remove`: the state and the config go too
 

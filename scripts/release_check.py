@@ -37,10 +37,11 @@ def passed(step: str) -> None:
 def check_tree_is_clean() -> None:
     if os.environ.get("HARNESS_RELEASE_ALLOW_DIRTY") == "1":
         print("skip  clean tree")
-    elif changes := run("git", "status", "--porcelain"):
+        return
+    changes = run("git", "status", "--porcelain")
+    if changes:
         raise CheckError(f"the tree is not clean:\n{changes}")
-    else:
-        passed("clean tree")
+    passed("clean tree")
 
 
 def install_wheel(scratch: Path) -> Path:
