@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.token import Token
 
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;:]*+[A-Za-z]")
 _HTML_COLOUR = re.compile(r"</?(?:span|font|mark)\b[^<>\n]*+>", re.IGNORECASE)
@@ -16,6 +15,12 @@ _HTML_COLOUR = re.compile(r"</?(?:span|font|mark)\b[^<>\n]*+>", re.IGNORECASE)
 class Fences(NamedTuple):
     lines: set[int]  # The indexes of the lines in a fence.
     unclosed: int | None  # The line of a fence that would swallow appended text.
+
+
+class _Fence(NamedTuple):
+    lines: range  # The indexes of its lines, marks included.
+    is_closed: bool
+    is_nested: bool  # It is in a list or a quote, and ends with that.
 
 
 @cache
@@ -38,32 +43,27 @@ def fenced_lines(markdown: str, strict: bool = False) -> frozenset[int]:
     A fence that is never closed is a slip, and does not hide the rest of the text. With `strict` it
     does, as it would for another program's parser.
     """
-    if not may_hold_fences(markdown):
-        return frozenset()
-    lines: set[int] = set()
-    for token in parser(inline=False).parse(f"{markdown}\n"):
-        if token.type == "fence" and token.map and (strict or _is_closed(token)):
-            lines.update(range(*token.map))
-    return frozenset(lines)
+    found = _fences_in(f"{markdown}\n", html=True)
+    return frozenset(line for each in found if strict or each.is_closed for line in each.lines)
 
 
 def fences(lines: Sequence[str]) -> Fences:
     """The code of an instruction file. A model takes a fence for one inside an HTML tag too."""
-    markdown = "".join(f"{line.rstrip()}\n" for line in lines)
-    code: set[int] = set()
-    unclosed = None
-    if may_hold_fences(markdown):
-        for token in parser(inline=False, html=False).parse(markdown):
-            if token.type == "fence" and token.map:
-                code.update(range(*token.map))
-                if token.level == 0 and not _is_closed(token):
-                    unclosed = token.map[0]
-    return Fences(code, unclosed)
+    found = _fences_in("".join(f"{line.rstrip()}\n" for line in lines), html=False)
+    unclosed = (each.lines.start for each in found if not (each.is_closed or each.is_nested))
+    return Fences({line for each in found for line in each.lines}, next(unclosed, None))
 
 
-def _is_closed(fence: "Token") -> bool:
-    first, end = fence.map or (0, 0)
-    return end - first == fence.content.count("\n") + 2
+def _fences_in(markdown: str, *, html: bool) -> list[_Fence]:
+    tokens = parser(inline=False, html=html).parse(markdown) if may_hold_fences(markdown) else ()
+    found = []
+    for token in tokens:
+        if token.type == "fence" and token.map:
+            lines = range(*token.map)
+            found.append(
+                _Fence(lines, len(lines) == token.content.count("\n") + 2, token.level > 0)
+            )
+    return found
 
 
 def without_colours(markdown: str) -> str:
