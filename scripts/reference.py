@@ -20,6 +20,7 @@ from cli.help import value_name
 from desired_state.config_schema import config_schema
 from mcp_server.tool import Tool
 from mcp_server.tools import all_tools
+from workflow.checks.codes import CODES as HEALTH_CODES
 from workspace import json_text
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -194,6 +195,7 @@ def finding_tables() -> dict[str, str]:
         verdict = "Fails" if kind == "fails" else "Needs a person"
         row = (f"`{code}`", verdict, meaning)
         families.setdefault(f"findings, {code.partition('.')[0]}", []).append(row)
+    families["health"] = [(f"`{code}`", *about) for code, about in HEALTH_CODES.items()]
     return {name: _table(("Code", "Verdict", "Meaning"), rows) for name, rows in families.items()}
 
 

@@ -9,6 +9,7 @@ from change_check.codes import CODES
 from scripts.reference import generated_files
 from testing import weakened
 from tests.support import PROJECT
+from workflow.checks.codes import CODES as HEALTH_CODES
 from workspace.config.model import Config
 
 PAGES = [*sorted(PROJECT.glob("*.md")), *sorted((PROJECT / "docs").rglob("*.md"))]
@@ -41,6 +42,12 @@ def codes_in_the_source():
 
 def test_the_table_of_findings_has_each_code_and_no_other():
     assert set(codes_in_the_source()) == set(CODES), "see change_check/codes.py"
+
+
+def test_the_table_of_health_checks_has_each_code_and_no_other():
+    paths = (path for path in (PROJECT / "workflow").rglob("*.py") if path.name != "codes.py")
+    source = "".join(path.read_text("utf-8") for path in paths)
+    assert set(re.findall(r'"((?:workflow|loop)\.[a-z_.]+)"', source)) == set(HEALTH_CODES)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
