@@ -63,9 +63,12 @@ class ReviewPage(NamedTuple):
     is_left_open: bool = False  # it needs a person, and a merge would not close it
     review: str = ""  # the second agent's last one
     planned: tuple[PlannedFeature, ...] = ()  # by the plan of an inbox file
+    fails_on_site: bool = False  # its pull request's checks do, and no agent will mend them
 
     @property
     def headline(self) -> str:
+        if self.fails_on_site:
+            return "Its checks fail"
         if self.run.result == "done" and not self.run.branch:
             return "Merged"
         return _HEADLINES[self.run.result or "waiting"]

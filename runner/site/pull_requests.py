@@ -126,11 +126,19 @@ class PullRequests:
         seen = now.of(item)
         if not self._is_ours_to_publish(seen):
             return None
-        page, pull = page_of(self._clone, seen), self._open_one(seen)
+        page, pull = self._page_of(seen), self._open_one(seen)
         wanted = self._wanted(now, seen, page, pull)
         is_outdated = wanted is not None and decisions.differs(pull, wanted)
         missing = self._missing_replies(pull, seen, page) if pull else {}
         return Due(page, missing) if is_outdated or missing else None
+
+    def _page_of(self, seen: BranchRecord) -> ReviewPage:
+        page = page_of(self._clone, seen)
+        failed = self._still_failing.get(seen.item.branch, ())
+        if not any(each.commit == seen.tip for each in failed):
+            return page
+        page.run.findings.append(replies.checks_still_fail(failed))
+        return page._replace(fails_on_site=True)
 
     def _is_ours_to_publish(self, seen: BranchRecord) -> bool:
         branch = seen.item.branch

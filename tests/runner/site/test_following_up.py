@@ -92,9 +92,12 @@ def test_failed_checks_get_a_bounded_budget_which_a_person_renews(hosted, site):
     assert "still fail" in greet["findings"][-1]
     assert ".env" in greet["findings"][0]  # No person has seen that yet.
     assert ["still fail" in each for each in hosted.replies(number)] == [False, False, True]
+    body = site.pull(number)["body"]
+    assert "Ready to merge" not in body and body.count("still fail") == 1
 
     site.comment(number, "/harness Wrap the line.")
     hosted.night()
+    assert "Ready to merge" in site.pull(number)["body"]
     site.status(first, "failure", "slow")
     assert hosted.night()["greet"]["findings"] == []
     assert len(hosted.starts) == 4
