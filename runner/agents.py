@@ -14,7 +14,7 @@ from runner.context import Agent, OwnCommand
 from runner.intake import Taken, take_in
 from runner.job import Job
 from runner.results import PauseError, Role, Stop, Usage
-from runner.screening import without_secrets
+from runner.screening import agents_words
 from runner.session import AgentSession, Ended
 from runner.worktrees import Worktree
 from testing.toolchain import project_variables
@@ -58,7 +58,7 @@ def ask(job: Job, tree: Worktree, ref: str | None, task: Assignment) -> Turn:
     tree.notes.finished = ended.well
     tree.save()
     said = ended.outcome.stdout if isinstance(agent.headless, OwnCommand) else reply.text
-    said = without_secrets(job.clone, said.strip())[-_SAID_CHARACTERS:]
+    said = agents_words(job.clone, said.strip())[-_SAID_CHARACTERS:]
     return _how_it_ended(job, agent, ended, Turn(take_in(job, tree, ref), usage, said))
 
 
@@ -70,7 +70,7 @@ def _how_it_ended(job: Job, agent: Agent, ended: Ended, turn: Turn) -> Turn:
     if outcome.cancelled:
         return cut_short._replace(pause=PauseError("The run ended."))
     failure = _provider_failure(ended, turn.taken)
-    cause = without_secrets(job.clone, ended.cause) if not ended.well else ""
+    cause = agents_words(job.clone, ended.cause) if not ended.well else ""
     if failure is ProviderFailure.RATE_LIMIT:
         limits.note_rate_limit(reply.resets_at, cause)
         return cut_short

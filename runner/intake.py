@@ -6,7 +6,7 @@ from runner.history import Commit
 from runner.job import Job
 from runner.plans import is_part_of_a_plan
 from runner.results import Role
-from runner.screening import Leak, holds_credential, leaks_between, quoted_safely
+from runner.screening import Leak, agents_words, leaks_between, quoted_safely
 from runner.state import FeatureState, Left
 from runner.worktrees import Worktree
 from workflow.backlog.paths import Places
@@ -126,7 +126,8 @@ def _may_keep_commits(job: Job, tree: Worktree, head: str) -> bool:
     known = filter(None, (notes.checkpoint, notes.merging, job.clone.base))
     before = notes.before or notes.checkpoint
     for logged in branching.commits_between(tree.top, known, [head]):
-        if Commit.read(logged).trailers or holds_credential(logged.message):
+        tells_a_secret = agents_words(job.clone, logged.message) != logged.message
+        if tells_a_secret or Commit.read(logged).trailers:
             return False
         if leaks_between(job.clone, before, logged.id, notes.included):
             return False

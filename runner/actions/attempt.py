@@ -12,7 +12,7 @@ from runner.intake import Taken, take_in
 from runner.job import Job
 from runner.next_step import BranchRecord
 from runner.results import PauseError, Role, Usage
-from runner.screening import without_secrets
+from runner.screening import agents_words
 from runner.state import FeatureState
 from runner.worktrees import Worktree
 from workflow.actions.update import GateError
@@ -260,7 +260,7 @@ def _of_a_whole_turn(job: Job, seen: BranchRecord, turn: Turn) -> list[tuple[str
     trailers += [("Ignored", path) for path in job.tree.new_ignored()[:5]]
     if taken.blocked is not None:
         reason = " ".join(filter(None, [taken.blocked, _ending(turn.said, 400, " ")]))
-        trailers.append(("Blocked", without_secrets(job.clone, reason) or "It gave no reason."))
+        trailers.append(("Blocked", agents_words(job.clone, reason) or "It gave no reason."))
     elif turn.failure:
         trailers.append(("Failed", turn.failure))
     return trailers + ([] if taken.changed else [("Unchanged", "yes")])

@@ -201,6 +201,38 @@ def test_a_team_allows_a_fixture_and_a_credential_that_it_has_committed_may_move
     assert team.on_branch("greet", "fixtures/.env") == f"{other}\n"
 
 
+@pytest.mark.parametrize(
+    ("script", "result"),
+    [
+        ('echo "I logged in with $DB"', "done"),
+        ('git add --all; git commit --quiet -m "Log in with $DB"', "done"),
+        ('git add --all; git commit --quiet -m "Log in with $DB_PASSWORD"', "done"),
+        ('printf "\\nlogin = $DB_PASSWORD" > settings.txt', "needs_review"),
+    ],
+)
+def test_a_value_of_the_env_file_is_in_no_commit_whatever_its_shape(team, script, result):
+    team.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    write(team.root, {".env": "DB=hunter2hunter\nDB_PASSWORD=hunter2again\n"})
+    team.add("greet")
+    team.agent(f'{WORKS}; . ./.env; echo "$DB" > "$OUTSIDE/read"; {script}')
+    greet = team.one(code=int(result != "done"))
+    assert (greet["result"], team.on_branch("greet", "greet.txt")) == (result, "greet\n")
+    assert team.noted("read") == "hunter2hunter\n"
+    assert "hunter2" not in everything_on(team.root, "--all") + str(greet)
+    assert ("on line 2" in str(greet["findings"])) == (result != "done")
+
+
+def test_a_value_that_the_committed_sample_shares_with_the_env_file_is_no_secret(team):
+    settings = "REGION=eu-west-1\nDB_PASSWORD=postgres123\n"
+    team.commit({".gitignore": ".env\n", ".env.example": settings})
+    write(team.root, {".env": settings})
+    team.add("greet")
+    team.agent(f"{WORKS}; echo postgres123 > compose.txt; echo It runs in eu-west-1")
+    assert team.one()["result"] == "done"
+    assert team.on_branch("greet", "compose.txt") == "postgres123\n"
+    assert "It runs in eu-west-1" in team.review("greet").stdout
+
+
 def test_an_agent_cannot_write_a_verdict_or_a_request_into_its_commits(team):
     team.configure("loopPolicy", maxAttemptsTotal=1)
     team.add("greet")

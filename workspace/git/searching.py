@@ -1,9 +1,17 @@
 """Git as a fast finder of plain text."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from workspace.git.command import fields, run
+
+
+def is_held_by(top: Path, revision: str, text: str) -> bool:
+    """Whether any file of a commit holds `text`, which stays off the command line."""
+    return (
+        run(top, "grep", "-qF", "-f", "-", revision, "--", stdin=os.fsencode(text)).returncode == 0
+    )
 
 
 def files_holding(

@@ -46,6 +46,11 @@ def secrets_at_hand(root: Path) -> set[str]:
     return secret_values([*os.environ.items(), *_env_file_settings(root)]) | _withdrawn
 
 
+def env_file_values(root: Path) -> set[str]:
+    """Each value in the `.env` files that could be a password, whatever its setting is called."""
+    return secret_values(("secret", value) for _, value in _env_file_settings(root))
+
+
 def secret_values(settings: Iterable[tuple[str, str]]) -> set[str]:
     """The values that are secret by their setting's name, and the passwords in addresses."""
     found = set()
