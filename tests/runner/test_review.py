@@ -207,6 +207,18 @@ def test_refusals(team, args, code, said):
     assert said in team.review(*args, code=code).stderr
 
 
+def test_a_branch_that_is_checked_out_is_not_moved_by_a_request(team):
+    team.add("greet")
+    team.one()
+    tip = team.tip("greet")
+    git(team.root, "worktree", "add", "--quiet", team.outside / "mine", "harness/greet")
+    assert "Switch away" in team.review("greet", "--request-changes", "More", code=1).stderr
+    assert team.tip("greet") == tip
+    git(team.outside / "mine", "switch", "--quiet", "--detach")
+    team.review("greet", "--request-changes", "More")
+    assert team.tip("greet") != tip
+
+
 def test_requests_from_two_clones_are_each_worked_on_once(team):
     team.add("greet")
     other = second_clone(team)

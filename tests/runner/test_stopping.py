@@ -45,6 +45,8 @@ def test_the_same_command_resumes(team, stop):
     if stop == signal.SIGINT:
         assert (runner.returncode, json.loads(printed)["stopped"]["code"]) == (130, "interrupted")
         assert team.on_branch("second", "half.txt") == "half\n"
+    else:
+        assert "was killed" in team.review("second", "--request-changes", "More", code=1).stderr
 
     team.agent(WORKS)
     assert [(f["result"], f["attempts"]) for f in team.run()["features"]] == [("done", 1)] * 2

@@ -35,6 +35,26 @@ def test_an_edit_after_the_tests_bars_the_close(project):
     assert receipt["command"] == "make test"
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_in_the_place_of_a_file_voids_a_receipt_and_is_not_read(project):
+    project.commit()
+    project.run_tests()
+    assert proved(project)
+    (project.root / "app.py").unlink()
+    os.mkfifo(project.root / "app.py")
+    assert not proved(project)
+
+
+def test_a_run_whose_files_cannot_be_listed_earns_no_receipt_and_says_why(project, monkeypatch):
+    def fail(*_, **__):
+        raise PermissionError(13, "Permission denied", "src")
+
+    with monkeypatch.context() as patched:
+        patched.setattr("workflow.gates.receipts.read_tree", fail)
+        assert "No receipt: src: Permission denied" in project.run_tests()
+    assert not proved(project)
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -46,6 +46,14 @@ def test_a_change_needs_the_suites_that_it_touches(monorepo, path, suites, commi
     assert needed(monorepo) == suites
 
 
+def test_code_in_no_suite_is_left_to_the_repo_s_own_test_command(monorepo):
+    monorepo.configure(testing={"suites": SUITES, "fastCommand": "make test"})
+    monorepo.commit()
+    monorepo.start("a")
+    monorepo.write({"common/in_no_suite.py": "changed"})
+    assert needed(monorepo) == ["fast"]
+
+
 def test_a_move_touches_both_sides_and_a_branch_counts_from_its_start(monorepo):
     monorepo.git("switch", "-qc", "work")
     assert needed(monorepo) == []
