@@ -101,7 +101,7 @@ def _costs(real: list[Result], mutmut: dict[str, Result]) -> Iterator[str]:
     compared = [c for c in proofs if c in mutmut and mutmut[c].seen["seconds"]]
     rows = {
         "The proof, all commits": list(proofs.values()),
-        "The proof, Python commits that mutmut ran on": [proofs[each] for each in compared],
+        "The proof, those in which mutmut tried a mutant": [proofs[each] for each in compared],
         "mutmut, the same commits": [mutmut[each].seen for each in compared],
     }
     yield "\n| Time, in runs of the tests | Commits | Median | Most |\n|---|---|---|---|"
