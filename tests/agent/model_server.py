@@ -67,7 +67,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.received.append(Received(self.path, headers, body))
         replies = self.server.replies
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
-        self.close_connection = True
         with contextlib.suppress(ConnectionError):
             (self._fail if isinstance(reply, Failure) else self._stream)(reply)
 
@@ -75,6 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in {**headers, "transfer-encoding": "chunked"}.items():
             self.send_header(name, value)
+        self.send_header("connection", "close")  # or a client races the close with a new request
         self.end_headers()
 
     def _chunk(self, text):
