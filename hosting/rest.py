@@ -18,6 +18,7 @@ from workspace import text
 REFUSED = (401, 403)
 WRITING_ROLES = {"write", "maintain", "admin", "owner"}
 
+_EXISTS = (409, 422)  # Gitea's and GitHub's answer to a second pull request for the same branches
 _FEW_PULL_REQUESTS = 5  # For more, the comments of the whole repo take fewer requests.
 
 
@@ -144,9 +145,17 @@ class RestSite(ABC):
 
     def _edit_target_and_body(self, pull: PullRequest, target: str, body: str) -> None:
         if target != pull.target:
-            self._patch(pull, base=target)
+            self._retarget(pull, target)
         if body != pull.body:
             self._patch(pull, body=body)
+
+    def _retarget(self, pull: PullRequest, target: str) -> None:
+        try:
+            self._patch(pull, base=target)
+        except SiteError as error:
+            # A site does this itself when a merged parent's branch goes, and may have been quicker.
+            if error.status not in _EXISTS or self.pull_request(pull.number).target != target:
+                raise
 
     def comments(self, number: int) -> list[Comment]:
         return [each.comment for each in self._all(f"/issues/{number}/comments", list[CommentJson])]

@@ -3,6 +3,7 @@
 import time
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
 from hosting import rest
@@ -131,6 +132,25 @@ def test_nothing_is_made_twice_when_its_answer_is_lost(repo, connect):
         site.add_comment(pull.number, "Done.")
     assert [each["body"] for each in repo.comments(pull.number)] == ["Done."]
     assert len(changes_sent(site)) == 2
+
+
+def test_a_refusal_to_retarget_counts_unless_the_site_retargeted_first(repo, connect):
+    def refuse_targets(request):
+        if request.method == "PATCH" and "base" in request.body:
+            return httpx.Response(409, json={"message": "It already exists"})
+        return repo.answer(request)
+
+    repo.commit("harness/parent", "parent.txt", start="main")
+    repo.commit(BRANCH, start="harness/parent")
+    site = connect(repo, answer=refuse_targets)
+    pull = site.open(PROPOSAL._replace(target="harness/parent"))
+    with pytest.raises(SiteError, match="already exists"):
+        site.edit(pull, body="New.", target="main", is_draft=False)
+    assert site.pull_request(pull.number) == pull
+
+    repo.api("PATCH", f"/pulls/{pull.number}", {"base": "main"})
+    site.edit(pull, body="New.", target="main", is_draft=False)
+    assert site.pull_request(pull.number) == pull._replace(body="New.", target="main")
 
 
 def test_a_refusal_to_open_gives_the_sites_reason(site):
