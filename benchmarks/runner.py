@@ -80,6 +80,7 @@ def unchanged_pull_requests(lab: Lab) -> Iterator[Row]:
     lab.commit(root)
     _run(lab, root, _JOBS)
     lab.run(root, "git", "push", "--all", site.push_url())
+    site.await_content()
     command = ("env", f"GITEA_TOKEN={site.token(site.user('write'))}", HARNESS, "run", "--pr")
     with Relay(site.site_url) as relay:
         url = site.remote_url.replace(site.site_url, relay.url)

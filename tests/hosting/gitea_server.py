@@ -26,6 +26,7 @@ USUAL_SCOPES = ("write:repository", "write:issue")
 
 _NOBODY = 65534
 _PASSWORD = secrets.token_hex(12)
+# The queues are the default ones. The quicker `channel` can lose a check for conflicts for good.
 _SETTINGS = """\
 RUN_USER = {user}
 WORK_PATH = {folder}
@@ -46,8 +47,6 @@ PASSWORD_HASH_ALGO = pbkdf2$1$16
 ENABLED = false
 [cron.update_checker]
 ENABLED = false
-[queue]
-TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [log]
@@ -176,6 +175,10 @@ class GiteaRepo:
     def push_url(self, login=None):
         """With a password in it, for a person's own git."""
         return self.remote_url.replace("://", f"://{login or self.admin}:{_PASSWORD}@")
+
+    def await_content(self):
+        """For a moment after its first push, a repo counts as empty and has no pull requests."""
+        wait_for(lambda: not self.api("GET", "")["empty"], "Gitea to notice the first push")
 
     def commit(self, branch, path="file.txt", text="one\ntwo\nthree\n", start=None, by=None):
         """Add a file. With `start`, the branch is made from that one. Returns the commit."""

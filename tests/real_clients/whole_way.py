@@ -27,6 +27,7 @@ def from_issues_to_merges(root):
     harness(root, "feature", "set", "say_goodbye", "--depends-on", "say_hello")
     commit_all(root)
     git(root, "push", "--quiet", site.push_url(), "main")
+    site.await_content()
     parent, child = night()
     assert site.pull(child)["base"]["ref"] == "harness/say_hello"
 

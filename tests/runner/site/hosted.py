@@ -22,6 +22,7 @@ class Hosted(Team):
     def push(self, branch="main"):
         """As a person, with their own password."""
         git(self.root, "push", "--quiet", self.site.push_url(), branch)
+        self.site.await_content()
 
     def pull(self):
         git(self.root, "pull", "--quiet", "--ff-only", "origin", "main")
